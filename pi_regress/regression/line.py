@@ -1,0 +1,151 @@
+"""The straight line over a window: the case that is worth unrolling."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import inf, isfinite, trunc
+from operator import sub
+from typing import TYPE_CHECKING
+
+from pi_regress.regression.blocks import cut
+from pi_regress.regression.exact import ratio
+from pi_regress.regression.goodness import Goodness
+from pi_regress.regression.interval import line_ci95
+from pi_regress.regression.sums import Shifts, Sums, Totals
+from pi_regress.regression.window import Window
+
+if TYPE_CHECKING:
+    from pi_regress.regression.solve import Solution
+
+
+class RollingLine(Window):
+    """A least-squares line through the last `samples` points, the last `span` of x, or all.
+
+    Adding a point and refitting take the same time whatever the window's size, and no
+    rounding error builds up.
+
+    >>> line = RollingLine(samples=3)
+    >>> for x, y in [(0, 1e300), (1, 1.0), (2, 3.0), (3, 5.0)]:
+    ...     line.add(x, y)
+    >>> fit = line.fit()
+    >>> fit.slope, fit.intercept, fit.r2, fit.predict(10)
+    (2.0, -1.0, 1.0, 19.0)
+    """
+
+    def __init__(self, samples: int | None = None, span: float | None = None) -> None:
+        super().__init__(samples=samples, span=span)
+
+    def add(self, x: float, y: float) -> None:
+        """Add a point. One that is refused changes nothing."""
+        if not (isfinite(x) and isfinite(y)):
+            raise ValueError(f"x and y must be finite, not ({x}, {y})")
+        if self._span is not None and x < self._newest_key:
+            raise ValueError(f"with a span, x must not fall: {x} follows {self._newest_key}")
+        if self._end >= self._full_at:
+            self._make_room(1)
+        xs, ys = self._columns
+        slot = (self._end - self._origin) % self._capacity
+        xs[slot] = x
+        ys[slot] = y
+        self._newest_key = xs[slot]
+        self._end += 1
+
+    def fit(self) -> LineFit | None:
+        """The line as it is now, or None until there are two different x."""
+        self._settle()
+        fit = LineFit(self._removed, self._added, self._marks, self._shifts)
+        return fit if fit._xx else None
+
+    def _scale_changed(self) -> None:
+        self._scales = tuple(2.0**shift if shift < 1024 else inf for shift in self._shifts)
+
+    def _advance(self, totals: Totals, stop: int) -> Totals:
+        start, sx, sy, sxx, sxy, syy = totals
+        xs, ys = self._columns
+        x_scale, y_scale = self._scales
+        # Counting from the ring's far end lets the index pass through the wrap.
+        slot = (start - self._origin) % self._capacity - self._capacity
+        last = slot + stop - start
+        while slot < last:
+            scaled_x = xs[slot] * x_scale
+            scaled_y = ys[slot] * y_scale
+            if not (scaled_x.is_integer() and scaled_y.is_integer()):
+                return super()._advance(totals, stop)
+            x = trunc(scaled_x)
+            y = trunc(scaled_y)
+            sx += x
+            sy += y
+            sxx += x * x
+            sxy += x * y
+            syy += y * y
+            slot += 1
+        return stop, sx, sy, sxx, sxy, syy
+
+
+class LineFit(Goodness):
+    """A fitted line. It never changes, and works out each statistic only when asked.
+
+    Anything undefined, or too large for a float, is None.
+    """
+
+    __slots__ = ("_added", "_marks", "_removed", "_shifts", "_sx", "_sy", "_xx", "_xy", "n")
+    terms = 1
+
+    def __init__(
+        self, removed: Totals, added: Totals, marks: Mapping[int, Totals], shifts: Shifts
+    ) -> None:
+        self._removed = removed
+        self._added = added
+        self._marks = marks
+        self._shifts = shifts
+        self.n = n = added[0] - removed[0]
+        self._sx = sx = added[1] - removed[1]
+        self._sy = sy = added[2] - removed[2]
+        self._xx = n * (added[3] - removed[3]) - sx * sx
+        self._xy = n * (added[4] - removed[4]) - sx * sy
+
+    @property
+    def slope(self) -> float | None:
+        x_shift, y_shift = self._shifts
+        return ratio(self._xy << x_shift, self._xx << y_shift)
+
+    @property
+    def intercept(self) -> float | None:
+        return self.predict(0)
+
+    def predict(self, x: float) -> float | None:
+        """The line's value at `x`."""
+        x_shift, y_shift = self._shifts
+        numerator, denominator = float(x).as_integer_ratio()
+        from_mean = (numerator * self.n << x_shift) - self._sx * denominator
+        scale = self._xx * denominator
+        return ratio(self._sy * scale + self._xy * from_mean, self.n * scale << y_shift)
+
+    @property
+    def ci95(self) -> float | None:
+        """Half the width of the slope's 95% interval. It allows for noise that wanders."""
+        return line_ci95(cut(self._removed, self._added, self._marks), self._shifts)
+
+    @property
+    def r(self) -> float | None:
+        return self._solution().r
+
+    @property
+    def std_errors(self) -> list[float | None]:
+        """The textbook standard errors of (intercept, slope). They assume independent noise."""
+        return self._solution().std_errors
+
+    def __repr__(self) -> str:
+        return f"LineFit(slope={self.slope}, intercept={self.intercept}, r2={self.r2}, n={self.n})"
+
+    def _solution(self) -> Solution:
+        from pi_regress.regression.solve import Solution  # `fractions` is slow to import
+
+        return Solution(Sums(tuple(map(sub, self._added, self._removed)), self._shifts))
+
+    def _squares(self) -> tuple[int, int]:
+        yy = self.n * (self._added[5] - self._removed[5]) - self._sy * self._sy
+        return self._xy * self._xy, self._xx * yy
+
+    def _scale(self) -> int:
+        return self.n * self._xx << 2 * self._shifts[1]

@@ -1,0 +1,42 @@
+"""A ring buffer of float columns: 8 bytes a value."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+
+
+class Ring:
+    """Rows are addressed by position: the number of rows that were written before them."""
+
+    def __init__(self, width: int) -> None:
+        self._columns = [array("d", [0.0]) for _ in range(width)]
+        self._capacity = 1
+        self._origin = 0  # a position that lies in slot 0
+        self._end = 0
+
+    def _value(self, column: int, position: int) -> float:
+        return self._columns[column][(position - self._origin) % self._capacity]
+
+    def _slice(self, column: array[float], start: int, stop: int) -> array[float]:
+        first = (start - self._origin) % self._capacity
+        wrapped = first + stop - start - self._capacity
+        if wrapped > 0:
+            return column[first:] + column[:wrapped]
+        return column[first : first + stop - start]
+
+    def _write(self, columns: Sequence[Sequence[float]]) -> None:
+        count = len(columns[0])
+        first = (self._end - self._origin) % self._capacity
+        before_wrap = min(count, self._capacity - first)
+        for column, values in zip(self._columns, columns, strict=True):
+            column[first : first + before_wrap] = array("d", values[:before_wrap])
+            if before_wrap < count:
+                column[: count - before_wrap] = array("d", values[before_wrap:])
+        self._end += count
+
+    def _grow(self, keep_from: int, capacity: int) -> None:
+        spare = array("d", [0.0]) * (capacity - (self._end - keep_from))
+        for index, column in enumerate(self._columns):
+            self._columns[index] = self._slice(column, keep_from, self._end) + spare
+        self._origin, self._capacity = keep_from, capacity

@@ -1,0 +1,197 @@
+"""Running sums over the most recent rows."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+from math import inf
+from operator import add, sub
+from typing import Any
+
+from pi_regress.regression.blocks import FEWEST_MARKS, cut, stride_for
+from pi_regress.regression.ring import Ring
+from pi_regress.regression.sums import Sums, Totals
+
+BATCH = 256  # rows that may wait in the ring before they are summed
+MOST_MARKS = 128
+BLOATED_BITS = 500  # per power of x; only values like 1e-300 make totals this long
+
+
+class Window(Ring):
+    """The last `samples` rows, or those within `span` of the newest key, or all rows.
+
+    A row is its x columns and then y. The key is the first x or, if `keyed`, an extra first
+    column that is not fitted. Rows are summed when an answer is wanted: the window's sums
+    are all that was ever added, less all that was ever removed.
+    """
+
+    _added: Totals
+    _removed: Totals
+    _marks: dict[int, Totals]
+
+    def __init__(
+        self,
+        xs: int = 1,
+        *,
+        degree: int = 1,
+        samples: int | None = None,
+        span: float | None = None,
+        keyed: bool = False,
+    ) -> None:
+        if samples is not None and span is not None:
+            raise ValueError("give samples or span, not both")
+        if samples is not None and not (isinstance(samples, int) and samples >= 2):
+            raise ValueError(f"samples must be a whole number of at least 2, not {samples!r}")
+        if span is not None and not 0 < span < inf:
+            raise ValueError(f"span must be positive and finite, not {span!r}")
+        super().__init__(keyed + xs + 1)
+        self._samples, self._span = samples, span
+        self._bounded = samples is not None or span is not None
+        self._degree, self._terms, self._first_fitted = degree, xs * degree, int(keyed)
+        self._newest_key = -inf
+        self._full_at = 0
+        self._sum_afresh(0)
+
+    def __len__(self) -> int:
+        self._settle()
+        return self._added[0] - self._removed[0]
+
+    def extend(self, columns: Sequence[Sequence[float]]) -> None:
+        """Add finite rows, given as columns. With a `span`, keys must not fall."""
+        if count := len(columns[0]):
+            if self._end + count > self._full_at:
+                self._make_room(count)
+            self._write(columns)
+            self._newest_key = columns[0][-1]
+
+    def pass_time(self, key: float) -> None:
+        """Let a span move on to `key` without adding a row."""
+        self._newest_key = key
+
+    def sums(self) -> Sums:
+        self._settle()
+        return Sums(tuple(map(sub, self._added, self._removed)), self._shifts)
+
+    def blocks(self) -> list[Sums]:
+        self._settle()
+        return [Sums(part, self._shifts) for part in cut(self._removed, self._added, self._marks)]
+
+    def oldest(self) -> list[float]:
+        """The first row of a bounded window that is not empty."""
+        self._settle()
+        return [self._value(column, self._removed[0]) for column in range(len(self._columns))]
+
+    def column(self, index: int) -> Sequence[float]:
+        """A copy of one of a bounded window's columns."""
+        self._settle()
+        return self._slice(self._columns[index], self._removed[0], self._end)
+
+    def points(self, most: int) -> list[tuple[float, float]]:
+        """(First x, y) pairs to plot: evenly spaced rows, or means where no rows are kept."""
+        n = len(self)
+        if self._bounded:
+            positions = range(self._end - 1, self._removed[0] - 1, -(n // most + 1))[::-1]
+            return [(self._value(self._first_fitted, p), self._value(-1, p)) for p in positions]
+        edges = sorted({self._removed, *self._marks.values(), self._added})
+        parts = (tuple(map(sub, after, before)) for before, after in pairwise(edges))
+        x_shift, y_shift, y = self._shifts[0], self._shifts[-1], self._terms + 1
+        return [(p[1] / (p[0] << x_shift), p[y] / (p[0] << y_shift)) for p in parts]
+
+    def save(self) -> dict[str, Any]:
+        """All there is to an unbounded window, as plain data."""
+        self._settle()
+        return {"shifts": self._shifts, "added": self._added, "marks": [*self._marks.values()]}
+
+    def load(self, saved: dict[str, Any]) -> None:
+        self._shifts, self._added = tuple(saved["shifts"]), tuple(saved["added"])
+        self._marks = {mark[0]: tuple(mark) for mark in saved["marks"]}
+        self._end = self._added[0]
+        self._set_stride(self._end)
+        self._scale_changed()
+
+    def _settle(self) -> None:
+        """Bring the sums up to date with the ring."""
+        end, start = self._end, self._removed[0]
+        if self._samples is not None:
+            if end > self._samples:
+                start = end - self._samples
+        elif self._span is not None:
+            start = self._first_in_span(start, self._newest_key - self._span)
+
+        if end - start < self._too_few or start > self._added[0]:
+            self._sum_afresh(start)
+        elif end - start > self._too_many:
+            self._set_stride(end - start)
+        while self._next_mark <= end:
+            self._added = self._marks[self._next_mark] = self._advance(self._added, self._next_mark)
+            self._next_mark += self._stride
+        if self._added[0] < end:
+            self._added = self._advance(self._added, end)
+
+        if start > self._removed[0]:
+            nearest_mark = start - start % self._stride
+            if nearest_mark > self._removed[0]:
+                self._removed = self._marks.get(nearest_mark, self._removed)
+            if start > self._removed[0]:
+                self._removed = self._advance(self._removed, start)
+        if len(self._marks) > MOST_MARKS:
+            self._tidy(start)
+
+    def _first_in_span(self, start: int, expired: float) -> int:
+        # Usually a row or two have expired, so look there before searching.
+        for position in range(start, min(start + 3, self._end)):
+            if self._value(0, position) > expired:
+                return position
+        return bisect_right(range(self._end), expired, start, key=lambda p: self._value(0, p))
+
+    def _advance(self, totals: Totals, stop: int) -> Totals:
+        """Extend cumulative totals to position `stop`."""
+        columns = self._columns[self._first_fitted :]
+        rows = [self._slice(column, totals[0], stop) for column in columns]
+        part = Sums.of(rows, self._degree, self._shifts)
+        if part.shifts != self._shifts:
+
+            def finer(old: Totals) -> Totals:
+                return Sums(old, self._shifts).rescaled(part.shifts)
+
+            totals, self._added, self._removed = map(finer, (totals, self._added, self._removed))
+            self._marks = {position: finer(mark) for position, mark in self._marks.items()}
+            self._shifts = part.shifts
+            self._scale_changed()
+        return tuple(map(add, totals, part.totals))
+
+    def _scale_changed(self) -> None:
+        """For subclasses that keep something derived from the shifts."""
+
+    def _sum_afresh(self, start: int) -> None:
+        empty = Sums.empty(self._terms)
+        self._added = self._removed = (start, *empty.totals[1:])
+        self._shifts = empty.shifts
+        # Fits that were handed out share this dict: add to it or replace it, never delete.
+        self._marks = {}
+        self._set_stride(self._end - start)
+        self._scale_changed()
+
+    def _set_stride(self, n: int) -> None:
+        self._stride = stride = stride_for(n)
+        self._too_few = FEWEST_MARKS * stride if stride > 1 else 0
+        self._too_many = 64 * stride
+        self._next_mark = (self._added[0] // stride + 1) * stride
+        self._marks = {p: mark for p, mark in self._marks.items() if p % stride == 0}
+
+    def _tidy(self, start: int) -> None:
+        if self._bounded and max(self._added).bit_length() > BLOATED_BITS * self._degree:
+            self._sum_afresh(start)
+            self._settle()
+        else:
+            self._marks = {p: mark for p, mark in self._marks.items() if p > start}
+
+    def _make_room(self, count: int) -> None:
+        self._settle()
+        keep_from = self._removed[0] if self._bounded else self._end
+        needed = self._end - keep_from + count
+        if needed + BATCH // 2 > self._capacity:
+            roomy = min(needed + needed // 16, max(needed, self._samples or inf))
+            self._grow(keep_from, int(roomy) + BATCH)
+        self._full_at = keep_from + self._capacity
