@@ -1,0 +1,199 @@
+"""The `fits:` section."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from pi_regress.config.model import (
+    Channel,
+    Classifier,
+    FitConfig,
+    Gas,
+    Limit,
+    RunConfig,
+    SensorConfig,
+)
+from pi_regress.config.sensors import read_channel
+from pi_regress.config.setting import Setting
+from pi_regress.times import HOUR, UNIT_NAMES, Millis, format_duration
+
+Sensors = Mapping[str, SensorConfig]
+
+MOST_FITS = 500
+MOST_XS = 8
+MOST_DEGREE = 5
+TO_KELVIN = {"°C": (273.15, 1), "C": (273.15, 1), "K": (0, 1), "°F": (459.67, 5 / 9)}
+_RUN_KEYS = ("start", "settle", "length", "until", "pass")
+_KEYS = ("y", "x", "label", "window", "min_span", "per", "degree", "model", "baseline", "target")
+_MORE_KEYS = ("compensate", "restart_on", "coefficients", "classes")
+_SHORT_LABELS = {"temperature": "Temp", "pressure": "Press", "humidity": "Humid", "co2": "CO2"}
+
+
+def default_fits(sensors: Sensors) -> dict[str, FitConfig]:
+    """A trend for each channel."""
+    channels = [channel for sensor in sensors.values() for channel in sensor.channels.values()]
+    uses = Counter(channel.name for channel in channels)
+    fits = {}
+    for y in channels:
+        label = _SHORT_LABELS.get(y.name, y.name)
+        if uses[y.name] > 1:
+            label = y.sensor if len(sensors[y.sensor].channels) == 1 else f"{y.sensor} {label}"
+        name = f"{y.sensor}_{y.name}"
+        while name in fits:
+            name += "_"
+        fits[name] = FitConfig(name, label, y, span=_usual_span(y, sensors))
+    return fits
+
+
+def read_fit(name: str, setting: Setting, sensors: Sensors) -> FitConfig:
+    setting.allow(*_KEYS, *_MORE_KEYS, *_RUN_KEYS)
+    label = setting["label"].caption(name[0].upper() + name[1:].replace("_", " "))
+    model = setting["model"].choice("model", ("linear", "exponential", "perceptron"), "linear")
+    if model == "perceptron":
+        return _classifier(name, label, setting, sensors)
+    for key in ("coefficients", "classes"):
+        if setting[key]:
+            setting[key].fail("belongs to `model: perceptron`")
+    per = setting["per"]
+    fit = FitConfig(
+        name,
+        label,
+        y=read_channel(setting["y"], sensors),
+        xs=tuple(
+            None if x.text("time").casefold() == "time" else read_channel(x, sensors)
+            for x in setting["x"].each(MOST_XS)
+        ),
+        degree=setting["degree"].integer(1, 1, MOST_DEGREE),
+        per=per.pick("time unit", UNIT_NAMES, per.text("h").removeprefix("1").strip()),
+        baseline=_baseline(setting["baseline"], sensors) if model == "exponential" else None,
+        gas=_gas(setting["compensate"], sensors) if setting["compensate"] else None,
+        target=_target(setting["target"]) if setting["target"] else None,
+        restart_on=_jumps(setting["restart_on"]) if setting["restart_on"] else (),
+        run=_run(setting, model) if any(setting[key] for key in _RUN_KEYS) else None,
+    )
+    fit = _with_window(fit, setting, sensors)
+    _refuse_contradictions(fit, setting)
+    return fit
+
+
+def read_limit(setting: Setting, key: str) -> Limit:
+    """Read a key such as `slope_above`, or plain `below`."""
+    quantity, _, side = key.rpartition("_")
+    return Limit(quantity or "value", 1 if side == "above" else -1, setting[key].number())
+
+
+def _usual_span(y: Channel, sensors: Sensors) -> Millis:
+    return max(3 * HOUR if y.name == "pressure" else HOUR, 12 * sensors[y.sensor].every)
+
+
+def _with_window(fit: FitConfig, setting: Setting, sensors: Sensors) -> FitConfig:
+    window, every = setting["window"], sensors[fit.y.sensor].every
+    if not window:
+        fit = fit if fit.run else fit._replace(span=_usual_span(fit.y, sensors))
+    elif window.text().casefold() != "run":
+        samples, span = _extent(window)
+        fewest = len(fit.xs) * fit.degree + 1
+        if (samples or (span or 0) // every) < fewest:
+            window.fail(
+                f"must hold at least {fewest} samples, which come every {format_duration(every)}"
+            )
+        fit = fit._replace(samples=samples, span=span)
+    if setting["min_span"]:
+        samples, span = _extent(setting["min_span"])
+        longest = fit.span or (fit.samples or 0) * every
+        if fit.is_sliding and (span or (samples or 0) * every) > longest:
+            setting["min_span"].fail("is longer than the window, so the fit would never be ready")
+        fit = fit._replace(min_samples=samples, min_span=span)
+    return fit
+
+
+def _extent(setting: Setting) -> tuple[int | None, Millis | None]:
+    text = setting.text()
+    if match := re.fullmatch(r"([0-9][0-9_]{0,14})\s*(samples?|readings|points)", text.lower()):
+        return int(match[1].replace("_", "")), None
+    if re.fullmatch(r"[0-9.]{1,20}", text) and text != "0":
+        setting.fail(f"{text} of what? Write `{text} samples`, or a duration like `{text}s`")
+    return None, setting.duration()
+
+
+def _baseline(setting: Setting, sensors: Sensors) -> Channel | float:
+    return read_channel(setting, sensors) if setting.text()[:1].isalpha() else setting.number()
+
+
+def _gas(setting: Setting, sensors: Sensors) -> Gas:
+    temperature = read_channel(setting.allow("gas", "ambient")["gas"], sensors)
+    if temperature.unit not in TO_KELVIN:
+        setting["gas"].fail(f"needs a temperature in °C, °F or K, not in {temperature.unit!r}")
+    if not setting["ambient"]:
+        setting.fail("needs `ambient`: the air pressure in y's unit, or 0 if y is absolute")
+    return Gas(temperature, setting["ambient"].number(least=0))
+
+
+def _crossing(setting: Setting) -> Limit:
+    return read_limit(setting, setting.allow("above", "below").one_of("above", "below"))
+
+
+def _target(setting: Setting) -> Limit:
+    return _crossing(setting) if setting.is_mapping else Limit("value", 0, setting.number())
+
+
+def _jumps(setting: Setting) -> tuple[Limit, ...]:
+    setting.allow("rise", "fall")
+    sides = [(key, side) for key, side in (("rise", 1), ("fall", -1)) if setting[key]]
+    if not sides:
+        setting.fail("needs `rise` or `fall`")
+    return tuple(Limit(key, side, setting[key].number(least=1e-12)) for key, side in sides)
+
+
+def _run(setting: Setting, model: str) -> RunConfig:
+    quantities = ("slope", "value", "rate") if model == "exponential" else ("slope", "value")
+    keys = [f"{quantity}_{side}" for quantity in quantities for side in ("above", "below")]
+    passing = setting["pass"].allow(*keys)
+    run = RunConfig(
+        waits_for_button=setting["start"].choice("start", ("button", "now"), "now") == "button",
+        settle=setting["settle"].duration(0),
+        length=setting["length"].duration(least=1) if setting["length"] else None,
+        until=_crossing(setting["until"]) if setting["until"] else None,
+        limits=tuple(read_limit(passing, key) for key in keys if passing[key]),
+    )
+    if passing and not run.limits:
+        passing.fail(f"needs one of {', '.join(keys)}")
+    if passing and not (run.length or run.until):
+        passing.fail("a verdict needs the run to end; add `length` or `until`")
+    return run
+
+
+def _classifier(name: str, label: str, setting: Setting, sensors: Sensors) -> FitConfig:
+    setting.allow("model", "label", "x", "coefficients", "classes")
+    xs = tuple(read_channel(x, sensors) for x in setting["x"].each())
+    coefficients = tuple(item.number() for item in setting["coefficients"].each(101))
+    if len(coefficients) != len(xs) + 1:
+        setting["coefficients"].fail(
+            f"needs {len(xs) + 1} numbers: a constant, then one for each x"
+        )
+    classes = [item.caption() for item in setting["classes"].each()]
+    if len(classes) != 2 or classes[0].casefold() == classes[1].casefold():
+        setting["classes"].fail("needs two different names")
+    classifier = Classifier(coefficients, (classes[0], classes[1]))
+    return FitConfig(name, label, xs[0], xs, samples=2, classifier=classifier)
+
+
+def _refuse_contradictions(fit: FitConfig, setting: Setting) -> None:
+    is_trend = fit.xs == (None,) and fit.degree == 1
+    contradictions = (
+        (len(set(fit.xs)) < len(fit.xs) or fit.y in fit.xs, "x", "names a channel twice, or y"),
+        (fit.degree > 1 and len(fit.xs) > 1, "degree", "works with one x only"),
+        (setting["baseline"] and fit.baseline is None, "baseline", "needs `model: exponential`"),
+        (fit.baseline == fit.y, "baseline", "must not be y itself"),
+        (
+            fit.baseline is not None and not is_trend,
+            "model",
+            "needs time as its only x, and degree 1",
+        ),
+        (fit.target and None not in fit.xs, "target", "a forecast needs time among the x"),
+        (fit.run and fit.is_sliding, "window", f"must be `run` to use {', '.join(_RUN_KEYS)}"),
+        (fit.run and fit.restart_on, "restart_on", "does not apply to timed runs"),
+    )
+    for applies, key, problem in contradictions:
+        if applies:
+            setting[key].fail(problem)

@@ -1,0 +1,89 @@
+"""Putting the configuration's sections together."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from pi_regress.config.alarms import MOST_ALARMS, read_alarm
+from pi_regress.config.file import open_document, read_log
+from pi_regress.config.fits import MOST_FITS, default_fits, read_fit
+from pi_regress.config.model import Config, LogConfig, SensorConfig
+from pi_regress.config.needs import MOST_WINDOW_BYTES, window_bytes
+from pi_regress.config.sensors import MOST_SENSORS, implied_sensors, read_sensor
+from pi_regress.config.setting import Setting
+from pi_regress.displays.registry import read_display
+
+Finder = Callable[[LogConfig], Iterable[str]]
+"""Names the sensors to use where the file has no `sensors:`."""
+
+
+def stored_sensors(log: LogConfig) -> list[str]:
+    return sorted(folder.name for folder in log.dir.glob("samples/*"))
+
+
+def load(path: Path | None, finder: Finder = stored_sensors) -> Config:
+    return read_config(*open_document(path), finder)
+
+
+def read_config(top: Setting, path: Path | None, finder: Finder = stored_sensors) -> Config:
+    top.allow("sensors", "fits", "alarms", "display", "button", "log")
+    log = read_log(top["log"], path)
+    if top["sensors"].is_empty:
+        sensors = implied_sensors([*finder(log), *_sensors_named_in(top["fits"])])
+    else:
+        entries = top["sensors"].named(MOST_SENSORS)
+        sensors = {name: read_sensor(name, entry) for name, entry in entries}
+    if top["fits"].is_empty:
+        fits = default_fits(sensors)
+    else:
+        fits = {
+            name: read_fit(name, entry, sensors) for name, entry in top["fits"].named(MOST_FITS)
+        }
+    button = top["button"]
+    config = Config(
+        source=str(path or "the defaults"),
+        sensors=sensors,
+        fits=fits,
+        alarms={name: read_alarm(name, e, fits) for name, e in top["alarms"].named(MOST_ALARMS)},
+        display=read_display(top["display"], taken=_claims(sensors.values())),
+        button=None if button.is_empty else button.allow("pin")["pin"].pin(),
+        log=log,
+    )
+    _refuse_shared_wires(config, top)
+    _refuse_oversized_windows(config, top)
+    return config
+
+
+def _sensors_named_in(fits: Setting) -> Iterator[str]:
+    for _, fit in fits.named(MOST_FITS):
+        for mention in (fit["y"], *fit["x"].each(), fit["baseline"], fit["compensate"]["gas"]):
+            yield mention.text("").partition(".")[0].lower()
+
+
+def _claims(sensors: Iterable[SensorConfig]) -> set[str]:
+    return {claim for sensor in sensors for claim in sensor.driver.claims}
+
+
+def _refuse_shared_wires(config: Config, top: Setting) -> None:
+    users = [(top["sensors"][name], name, s.driver.claims) for name, s in config.sensors.items()]
+    if config.display:
+        users.append((top["display"], "the display", config.display.claims))
+    if config.button is not None:
+        users.append((top["button"], "the button", (f"GPIO{config.button}",)))
+    # Several alarms may share one buzzer.
+    by_pin = {alarm.pin: alarm.name for alarm in config.alarms.values() if alarm.pin is not None}
+    users += [(top["alarms"][name], name, (f"GPIO{pin}",)) for pin, name in by_pin.items()]
+    owners: dict[str, str] = {}
+    for setting, user, claims in users:
+        for claim in claims:
+            if claim in owners:
+                setting.fail(f"{claim} is already used by {owners[claim]}")
+            owners[claim] = user
+
+
+def _refuse_oversized_windows(config: Config, top: Setting) -> None:
+    sizes = {name: window_bytes(fit, config) for name, fit in config.fits.items()}
+    if (total := sum(sizes.values())) > MOST_WINDOW_BYTES:
+        top["fits"][max(sizes, key=sizes.__getitem__)]["window"].fail(
+            f"the windows need {total / 1e6:,.0f} MB of memory, and the limit is "
+            f"{MOST_WINDOW_BYTES / 1e6:.0f} MB; shorten this one, or sample less often"
+        )

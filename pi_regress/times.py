@@ -1,0 +1,73 @@
+"""Durations and moments. Both are whole milliseconds, so arithmetic on them is exact."""
+
+import re
+from datetime import datetime
+from functools import lru_cache
+from time import gmtime, strftime
+
+Millis = int
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+UNITS = {"ms": 1, "s": SECOND, "min": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
+
+_SPELLINGS = {
+    "ms": "ms msec millisecond milliseconds",
+    "s": "s sec secs second seconds",
+    "min": "m min mins minute minutes",
+    "h": "h hr hrs hour hours",
+    "d": "d day days",
+    "w": "w wk week weeks",
+}
+UNIT_NAMES = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+_PART = r"((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,2})?)\s*([a-z]+)\s*"
+
+
+def parse_duration(text: str) -> Millis:
+    """
+    >>> parse_duration("1h 30 Min"), parse_duration("0.25s")
+    (5400000, 250)
+    """
+    words = text.strip().lower()
+    if words == "0":
+        return 0
+    if len(words) < 50 and re.fullmatch(f"(?:{_PART})+", words):
+        parts = re.findall(_PART, words)
+        if all(unit in UNIT_NAMES for _, unit in parts):
+            return round(sum(float(amount) * UNITS[UNIT_NAMES[unit]] for amount, unit in parts))
+    raise ValueError(f"{text[:40]!r} is not a duration; write it like 250ms, 10s, 4min, 1.5h or 7d")
+
+
+def format_duration(duration: float) -> str:
+    """A rough duration for people.
+
+    >>> [format_duration(d) for d in (250, 45_000, 134 * MINUTE, 20.3 * DAY)]
+    ['250 ms', '45 s', '2.2 h', '20 d']
+    """
+    if duration >= 999 * DAY:
+        return f"{duration / (365.25 * DAY):.2g} y"
+    steps = (("ms", SECOND), ("s", 100 * SECOND), ("min", 100 * MINUTE), ("h", 2 * DAY))
+    unit = next((unit for unit, limit in steps if duration < limit), "d")
+    amount = duration / UNITS[unit]
+    return f"{round(amount, 1 if amount < 10 else 0):g} {unit}"
+
+
+def timestamp(unix: Millis) -> str:
+    """
+    >>> timestamp(1798868710042)
+    '2027-01-02T05:45:10.042Z'
+    """
+    minute, rest = divmod(unix, MINUTE)
+    return f"{_minute(minute)}{rest / SECOND:06.3f}Z"
+
+
+@lru_cache(maxsize=2)
+def _minute(minute: int) -> str:
+    return strftime("%Y-%m-%dT%H:%M:", gmtime(minute * 60))
+
+
+def parse_timestamp(text: str) -> Millis:
+    """The reverse of `timestamp`. Without an offset, ISO 8601 means local time."""
+    return round(datetime.fromisoformat(text).timestamp() * SECOND)
