@@ -1,0 +1,75 @@
+"""I2C transfers through smbus2, with the kernel's error numbers turned into sentences."""
+
+import errno
+from typing import Protocol
+
+from smbus2 import SMBus, i2c_msg
+
+from pi_regress.errors import DeviceError
+
+
+class BusUnavailable(DeviceError):
+    """The bus is switched off, or not ours to use."""
+
+
+class Bus(Protocol):
+    def transfer(self, address: int, data: bytes, count: int) -> bytes:
+        """Write `data`, then read `count` bytes, in one transaction. Raises OSError."""
+
+
+class LinuxBus:
+    def __init__(self, number: int) -> None:
+        device = f"/dev/i2c-{number}"
+        try:
+            self._smbus = SMBus(number)
+        except PermissionError:
+            cure = "run `sudo adduser $USER i2c`, then log in again"
+            raise BusUnavailable(f"no permission for {device}: {cure}", "I2C denied") from None
+        except OSError as error:
+            cure = "enable it with `sudo raspi-config nonint do_i2c 0`, then reboot"
+            problem = f"I2C bus {number} is not available ({device}: {error.strerror})"
+            raise BusUnavailable(f"{problem}: {cure}", "I2C is off") from None
+
+    def transfer(self, address: int, data: bytes, count: int) -> bytes:
+        if not count:
+            self._smbus.i2c_rdwr(i2c_msg.write(address, data))
+            return b""
+        reply = i2c_msg.read(address, count)
+        if data:
+            self._smbus.i2c_rdwr(i2c_msg.write(address, data), reply)
+        else:
+            self._smbus.i2c_rdwr(reply)
+        return bytes(reply)
+
+
+class Chip:
+    """One address on a bus."""
+
+    def __init__(self, bus: Bus, address: int) -> None:
+        self._bus, self.address = bus, address
+
+    def write(self, *data: int) -> None:
+        self.transfer(bytes(data), 0)
+
+    def read(self, count: int) -> bytes:
+        return self.transfer(b"", count)
+
+    def registers(self, first: int, count: int) -> bytes:
+        return self.transfer(bytes((first,)), count)
+
+    def word(self, register: int, *, signed: bool = False) -> int:
+        return int.from_bytes(self.registers(register, 2), "big", signed=signed)
+
+    def write_word(self, register: int, word: int) -> None:
+        self.write(register, word >> 8, word & 0xFF)
+
+    def transfer(self, data: bytes, count: int) -> bytes:
+        try:
+            return self._bus.transfer(self.address, data, count)
+        except OSError as error:
+            place = f"{self.address:#04x}"
+            if error.errno == errno.ETIMEDOUT:
+                problem = f"the bus hung at {place}; look for a short on SDA or SCL"
+                raise DeviceError(problem, "bus hung") from None
+            problem = f"no answer at {place} ({error.strerror}); check the wires and the address"
+            raise DeviceError(problem, "no answer") from None

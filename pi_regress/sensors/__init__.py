@@ -1,0 +1,1 @@
+"""Sensor drivers, a file for each chip family."""
