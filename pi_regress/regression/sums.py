@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import combinations_with_replacement as pairs
+from math import comb
 from operator import add, mul, sub
 
 from pi_regress.regression.exact import as_integers, finest_shift
@@ -66,6 +67,20 @@ class Sums:
         table = self.matrix()
         shifts = tuple(self.shifts[index - 1] for index in kept[1:])
         return Sums(tuple(table[i][j] for i, j in pairs(kept, 2)), shifts)
+
+    def counted_from(self, origin: int, term: int, degree: int = 1) -> Sums:
+        """The sums of the same rows with `origin` taken from one x, and so from its powers."""
+        size, away = len(self.shifts) + 1, -origin << self.shifts[term]
+        mixing = [[int(i == j) for j in range(size)] for i in range(size)]
+        for power in range(1, degree + 1):
+            for lower in range(power):
+                mixing[term + power][lower and term + lower] = comb(power, lower) * away ** (
+                    power - lower
+                )
+        table = self.matrix()
+        half = [[sum(map(mul, mix, column)) for column in table] for mix in mixing]
+        totals = (sum(map(mul, half[i], mixing[j])) for i, j in pairs(range(size), 2))
+        return Sums(tuple(totals), self.shifts)
 
     def rescaled(self, shifts: Shifts) -> Totals:
         """The totals as they are at shifts that are at least as fine."""

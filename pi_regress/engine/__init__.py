@@ -1,0 +1,1 @@
+"""Samples in, reports out. Nothing here has a thread, a clock or I/O."""

@@ -1,0 +1,69 @@
+"""One channel's readings: calibrated, checked, and remembered for as long as they are fresh."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import compress
+from math import isfinite, nan
+
+from pi_regress.config.model import Channel
+from pi_regress.times import SECOND, Millis
+
+FRESH_INTERVALS = 3
+
+
+class Reading:
+    def __init__(self, channel: Channel, every: Millis) -> None:
+        self.channel, self.every = channel, every
+        # Fast sensors get more than three intervals, or any hiccup would blank the display.
+        self.patience = max(FRESH_INTERVALS * every, 2 * SECOND)
+        self.rejected = 0
+        self.forget()
+
+    def forget(self) -> None:
+        self.times: Sequence[Millis] = ()
+        self.values: Sequence[float] = ()
+        self.latest: tuple[Millis, float] | None = None
+        self._before_batch: tuple[Millis, float] | None = None
+        self.extrapolated = False
+
+    def take(self, times: Sequence[Millis], raw: Sequence[float]) -> None:
+        """Make these the current batch, less the readings that no fit may see."""
+        self._before_batch = self.latest
+        channel, values = self.channel, raw
+        if channel.calibration:
+            values = [polynomial(channel.calibration, reading) for reading in raw]
+        if channel.valid or not isfinite(sum(values)):
+            low, high = channel.valid or (-_LARGEST, _LARGEST)
+            good = [low <= value <= high for value in values]
+            self.rejected += good.count(False)
+            times, values = list(compress(times, good)), list(compress(values, good))
+            raw = list(compress(raw, good))
+        self.times, self.values = times, values
+        if times:
+            self.latest = times[-1], values[-1]
+            if holds := channel.calibrated_for:
+                self.extrapolated = not holds[0] <= raw[-1] <= holds[1]
+
+    def at(self, moments: Sequence[Millis]) -> Sequence[float]:
+        """The latest reading at each moment of the batch, or NaN if that is too old."""
+        if moments is self.times:
+            return self.values
+        values, oldest = [], FRESH_INTERVALS * self.every
+        for moment in moments:
+            index = bisect_right(self.times, moment) - 1
+            found = (self.times[index], self.values[index]) if index >= 0 else self._before_batch
+            values.append(found[1] if found and moment - found[0] <= oldest else nan)
+        return values
+
+    def value_at(self, now: Millis) -> float | None:
+        return self.latest[1] if self.latest and now - self.latest[0] <= self.patience else None
+
+
+_LARGEST = 1.7e308
+
+
+def polynomial(coefficients: Sequence[float], x: float) -> float:
+    total = 0.0
+    for coefficient in reversed(coefficients):
+        total = total * x + coefficient
+    return total

@@ -1,0 +1,85 @@
+"""A timed run: when it measures, when it ends, and what its result amounts to."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from math import inf
+from typing import Any
+
+from pi_regress.config.model import RunConfig
+from pi_regress.engine.messages import Estimate, FitReport, Verdict
+from pi_regress.times import Millis
+
+LEAST_SHARE_OF_SAMPLES = 0.9
+
+
+class Run:
+    def __init__(self, config: RunConfig, number: int, started: Millis) -> None:
+        self.config, self.number, self.started = config, number, started
+        self.measures_from = started + config.settle
+        self.ends = self.measures_from + config.length if config.length else None
+        self.result: FitReport | None = None
+        self._ever = [inf, -inf]
+        self._measured = [inf, -inf]
+
+    def admit(self, times: Sequence[Millis], values: Sequence[float]) -> slice:
+        """The part of a batch that is to be fitted. Meeting `until` sets the end."""
+        start = bisect_left(times, self.measures_from)
+        stop = len(times) if self.ends is None else bisect_left(times, self.ends)
+        if until := self.config.until:
+            met = next((i for i in range(start, stop) if until.margin(values[i]) > 0), None)
+            if met is not None:
+                stop, self.ends = met, times[met]
+        for extremes, part in ((self._ever, values[:stop]), (self._measured, values[start:stop])):
+            extremes[:] = min((extremes[0], *part)), max((extremes[1], *part))
+        return slice(start, stop)
+
+    def judge(self, report: FitReport, every: Millis) -> tuple[Verdict | None, str | None]:
+        """The verdict at the end, and the reason if it is not a pass."""
+        assert self.ends is not None
+        value_limits = [limit for limit in self.config.limits if limit.quantity == "value"]
+        due = (self.ends - self.measures_from) // every
+        if (report.n or 0) + (report.skipped or 0) < int(LEAST_SHARE_OF_SAMPLES * due):
+            return "INVALID", "samples missing"
+        if report.estimate.intercept is None:
+            return "INVALID", "too few samples"
+        for limit in value_limits:
+            if max(map(limit.margin, self._ever)) <= 0:
+                return "INVALID", f"never {_SIDES[limit.side]} {limit.level:g}"
+        for limit in value_limits:
+            if min(map(limit.margin, self._measured)) <= 0:
+                return "FAIL", f"went {_SIDES[-limit.side]} {limit.level:g}"
+        return self._judge_trend(report.estimate)
+
+    def _judge_trend(self, estimate: Estimate) -> tuple[Verdict | None, str | None]:
+        trends = {
+            "slope": (estimate.slope, estimate.ci95),
+            "rate": (estimate.rate, estimate.rate_ci95),
+        }
+        outcome: tuple[Verdict | None, str | None] = ("PASS" if self.config.limits else None, None)
+        for limit in self.config.limits:
+            if limit.quantity in trends:
+                found, ci95 = trends[limit.quantity]
+                if found is None or ci95 is None:
+                    return "INVALID", "too few samples"
+                if limit.margin(found) < -ci95:
+                    return "FAIL", f"{limit.quantity} {_SIDES[-limit.side]} {limit.level:g}"
+                if limit.margin(found) <= ci95:
+                    outcome = "UNSURE", f"{limit.quantity} near {limit.level:g}"
+        return outcome
+
+    def save(self) -> list[Any]:
+        return [self.number, self.started, self.ends, self._ever, self._measured, self.result]
+
+    @classmethod
+    def load(cls, config: RunConfig, saved: list[Any]) -> Run:
+        run = cls(config, *saved[:2])
+        run.ends, run._ever, run._measured, result = saved[2:]
+        if result:
+            report = FitReport(*result)
+            run.result = report._replace(estimate=Estimate(*report.estimate))
+        return run
+
+
+_SIDES = {1: "above", -1: "below"}
