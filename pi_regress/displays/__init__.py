@@ -1,0 +1,1 @@
+"""What to say (layout, pager), apart from how to send it (drivers)."""

@@ -1,0 +1,170 @@
+"""What a page says, in any number of cells."""
+
+from collections.abc import Iterable, Iterator
+from textwrap import wrap
+
+from pi_regress.config.model import AlarmConfig, FitConfig
+from pi_regress.displays.numbers import UNDEFINED, number, r_squared
+from pi_regress.engine.messages import FitReport
+from pi_regress.times import SECOND, format_duration
+
+_SIGNS = {1: ">", -1: "<"}
+
+
+class Layout:
+    """Each line is offered in forms from long to short, and the first that fits is taken."""
+
+    def __init__(self, columns: int, rows: int, *, has_button: bool = False) -> None:
+        self.columns, self.rows, self._has_button = columns, rows, has_button
+
+    def fit_page(self, fit: FitConfig, report: FitReport, *, overleaf: bool = False) -> list[str]:
+        """Two rows cannot hold both a forecast and its trend, so the trend is `overleaf`."""
+        if fit.classifier:
+            return [self._cut(fit.label), self._cut(report.estimate.category or UNDEFINED)]
+        if report.state == "done":
+            return self._result(fit, report)[: self.rows]
+        reading = self._reading(fit, report)
+        if report.state == "idle":
+            return [reading, "hold to start" if self._has_button else "reset to start"]
+        if report.state == "settling":
+            return [reading, f"settling {format_duration(max(report.remaining or 0, SECOND))}"]
+        if report.estimate.collinear:
+            return [reading, "x must vary more", *map(self._cut, report.estimate.collinear)]
+        forecast = self._forecast(fit, report)
+        is_straight_guess = isinstance(report.estimate.forecast, float) and fit.baseline is None
+        if not forecast:
+            if self.rows == 2:
+                return [reading, self._trend(fit, report)]
+            lines = [
+                reading,
+                self._rate(fit, report),
+                self._quality(report),
+                self._progress(report),
+            ]
+        elif self.rows == 2:
+            heading = "at this rate:" if is_straight_guess else reading
+            lines = [heading, self._trend(fit, report)] if overleaf else [reading, forecast]
+        elif is_straight_guess and self.rows > 3:
+            lines = [reading, forecast, "at this rate:", self._trend(fit, report)]
+        else:
+            lines = [reading, forecast, self._trend(fit, report), self._progress(report)]
+        return lines[: self.rows]
+
+    def fault_page(self, name: str, brief: str, advice: str) -> list[str]:
+        return [self._labelled(name, [brief], ": "), *wrap(advice, self.columns)][: self.rows]
+
+    def alarm_page(self, alarm: AlarmConfig, fit: FitConfig, report: FitReport) -> list[str]:
+        cause = [alarm.state or "sensor is silent"]
+        if limit := alarm.limit:
+            is_eta = limit.quantity == "eta"
+            level = format_duration(limit.level * SECOND) if is_eta else f"{limit.level:g}"
+            unit = {"slope": fit.slope_unit, "value": fit.y.unit}.get(limit.quantity, "")
+            words = f"{limit.quantity} {_SIGNS[limit.side]} {level}"
+            cause = [f"{words} {unit}", words, f"{limit.quantity} limit"]
+        lines = [self._cut(f"ALARM {alarm.name}"), self._first([*cause, self._cut(cause[0])])]
+        return [*lines, *self.fit_page(fit, report)][: self.rows]
+
+    def message(self, heading: str, text: str) -> list[str]:
+        return [self._cut(heading), *wrap(text, self.columns)][: self.rows]
+
+    def _reading(self, fit: FitConfig, report: FitReport) -> str:
+        unit, doubt = fit.y.unit, "?" * report.extrapolated
+        digits = 6 if unit == "hPa" else 4  # weather lives in the hundredths
+        value, gap = number(report.value, digits), " " * unit[:1].isalpha()
+        forms = (
+            [f"{value}{gap}{unit}{doubt}"]
+            if len(fit.label + value + unit) + 2 <= self.columns
+            else []
+        )
+        forms += [f"{number(report.value, d, 9)}{unit}{doubt}" for d in (digits, 3)]
+        return self._labelled(fit.label, [*forms, number(report.value, digits, 9) + doubt])
+
+    def _trend(self, fit: FitConfig, report: FitReport) -> str:
+        """The slope and R² on one line."""
+        if not fit.has_slope:
+            return self._quality(report)
+        r2 = r_squared(report.estimate.r2, 2)
+        tails = [f"R² {r2}", f"R²{r2}", f"R²{r2.removeprefix('0').replace('1.00', '1')}"]
+        if report.remaining:
+            tails = [format_duration(max(report.remaining, SECOND)).replace(" ", "")]
+        per = "/" + fit.slope_unit.rpartition("/")[2] if "/" in fit.slope_unit else ""
+        return self._first(
+            f"{slope}{per} ".ljust(self.columns - len(tail)) + tail
+            for slope in self._slopes(fit, report)
+            for tail in tails
+        ) or self._rate(fit, report)
+
+    def _rate(self, fit: FitConfig, report: FitReport) -> str:
+        """The slope with its whole unit and, where there is room, its interval."""
+        estimate, unit = report.estimate, fit.slope_unit
+        if not fit.has_slope:
+            return f"rmse {number(estimate.rmse, 3, 8)}"
+        slopes, ci95 = list(self._slopes(fit, report, 3)), estimate.ci95
+        if fit.baseline is not None:
+            unit, ci95 = f"/{fit.per}", estimate.rate_ci95
+        units = (unit if unit.startswith("/") else f" {unit}", unit)
+        exact = [f"{s}±{number(ci95, 2)}{u}" for s in slopes[:2] for u in units if ci95 is not None]
+        return self._first([*exact, *(slope + u for slope in slopes for u in units), *slopes])
+
+    def _slopes(self, fit: FitConfig, report: FitReport, digits: int = 2) -> Iterator[str]:
+        """An arrow means that the direction is certain, a sign that it is not."""
+        is_decay = fit.baseline is not None
+        slope = report.estimate.rate if is_decay else report.estimate.slope
+        if not slope or is_decay:
+            mark = "k=" if is_decay else ""
+        elif report.direction and report.state != "done":
+            mark, slope = "↑" if slope > 0 else "↓", abs(slope)
+        else:
+            mark = "+" * (slope > 0)
+        forms = (mark + number(slope, digits + is_decay, width) for width in (8, 6, 5, 4))
+        return (form for form in dict.fromkeys(forms) if slope is None or UNDEFINED not in form)
+
+    def _quality(self, report: FitReport) -> str:
+        r2 = f"R² {r_squared(report.estimate.r2, 3)}"
+        return self._first([f"{r2}  n={report.n or 0}", f"{r2} n={report.n or 0}", r2])
+
+    def _progress(self, report: FitReport) -> str:
+        if report.remaining:
+            return f"{format_duration(max(report.remaining, SECOND))} to go"
+        if half_life := report.estimate.half_life_s:
+            return self._first([f"half-life {format_duration(half_life * SECOND)}"])
+        return "warming up" if report.state == "warming" else ""
+
+    def _forecast(self, fit: FitConfig, report: FitReport) -> str:
+        if not fit.target or (eta := report.estimate.forecast) is None:
+            return ""
+        level, unit = number(fit.target.level, 4, 7), fit.y.unit
+        targets = [f"{level}{' ' * unit[:1].isalpha()}{unit}", level + unit, level]
+        if isinstance(eta, str):
+            words = "{} reached" if eta == "reached" else "not nearing {}"
+            return self._first(
+                [*map(words.format, targets), *(f"{t}: {eta}" for t in targets), eta]
+            )
+        wait = format_duration(max(eta, 1) * SECOND)
+        return self._first([*(f"{target} in ~{wait}" for target in targets), f"in ~{wait}"])
+
+    def _result(self, fit: FitConfig, report: FitReport) -> list[str]:
+        verdict, run = report.verdict or "done", f" #{report.run}"
+        heading = self._labelled(fit.label, [verdict], room=self.columns - len(run))
+        lines = [heading.ljust(self.columns - len(run)) + run]
+        if report.verdict != "INVALID":
+            lines.append(self._rate(fit, report))
+        reason = report.reason and self._first([report.reason, report.reason.rpartition(" ")[0]])
+        return [*lines, reason or self._quality(report)]
+
+    def _labelled(self, label: str, forms: list[str], gap: str = " ", room: int = 0) -> str:
+        """The label gives way, down to a few letters, before what follows it does."""
+        room = room or self.columns
+        least = min(len(label), 4)
+        text = next((form for form in forms if len(form) + len(gap) + least <= room), forms[-1])
+        label = self._cut(label, room - len(text) - len(gap)) if len(text) + len(gap) < room else ""
+        return label + gap + text if label else text
+
+    def _cut(self, text: str, width: int = 0) -> str:
+        """Shorten words. "Tank 12" must not become "Tank 1"."""
+        width = width or self.columns
+        is_mid_number = text[width : width + 1].isdigit()
+        return (text[:width].rstrip("0123456789.") if is_mid_number else text[:width]).rstrip()
+
+    def _first(self, forms: Iterable[str]) -> str:
+        return next((form for form in forms if len(form) <= self.columns), "")
