@@ -1,0 +1,1 @@
+"""Everything on disk: the sample log, the fit log, the checkpoint."""

@@ -1,0 +1,93 @@
+"""Reading and appending whole lines, so that a power cut never leaves half of one as data."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BufferedIOBase
+from pathlib import Path
+
+CHUNK_BYTES = 1 << 17
+DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
+
+
+def compressed(path: Path) -> Path:
+    return path.with_name(path.name + ".gz")
+
+
+def listed(folder: Path, pattern: str) -> list[Path]:
+    """Logs by their plain names, whether or not they have been compressed."""
+    packed = (path.with_suffix("") for path in folder.glob(pattern + ".gz"))
+    return sorted({*folder.glob(pattern), *packed})
+
+
+def open_log(path: Path) -> BufferedIOBase:
+    try:
+        return path.open("rb")
+    except FileNotFoundError:
+        return gzip.open(compressed(path))
+
+
+def head(path: Path, count: int) -> list[str]:
+    """Up to `count` complete lines from the top."""
+    lines: list[bytes] = []
+    with suppress(FileNotFoundError, *DAMAGE), open_log(path) as file:
+        lines.extend(file.readline(CHUNK_BYTES) for _ in range(count))
+    return [line.decode(errors="replace").rstrip() for line in lines if line.endswith(b"\n")]
+
+
+def chunks(path: Path, offset: int = 0) -> Iterator[str]:
+    """Runs of complete lines, up to any damage. The line that `offset` falls in is left out."""
+    with suppress(FileNotFoundError, *DAMAGE), open_log(path) as file:
+        if offset:
+            file.seek(offset)
+            file.readline()
+        while data := file.read(CHUNK_BYTES):
+            data += file.readline(CHUNK_BYTES)
+            yield data[: data.rfind(b"\n") + 1].decode(errors="replace")
+
+
+def append(path: Path, text: str, header: str = "") -> None:
+    """Add all of `text` or none. A torn last line goes first; an empty file gets `header`."""
+    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT
+    try:
+        descriptor = os.open(path, flags, 0o644)
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, flags, 0o644)
+    try:
+        size = _mend_tail(descriptor)
+        data = (text if size else header + text).encode()
+        try:
+            while data:
+                data = data[os.write(descriptor, data) :]
+        except OSError:
+            os.ftruncate(descriptor, size) if size else path.unlink()
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def _mend_tail(descriptor: int) -> int:
+    size = whole = os.lseek(descriptor, 0, os.SEEK_END)
+    reach = 1
+    while whole:
+        start = max(0, whole - reach)
+        newline = os.pread(descriptor, whole - start, start).rfind(b"\n")
+        whole, reach = start + newline + 1, 4096
+        if newline >= 0:
+            break
+    if whole < size:
+        os.ftruncate(descriptor, whole)
+    return whole
+
+
+def sync(path: Path) -> None:
+    """Have a file's data, or a folder's names, reach the card."""
+    with suppress(FileNotFoundError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
