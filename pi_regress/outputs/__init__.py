@@ -1,0 +1,1 @@
+"""Where the answers go besides the log and the display."""

@@ -1,0 +1,1 @@
+"""The daemon: every thread, and all that depends on the clock."""

@@ -1,0 +1,84 @@
+"""The daemon's end of the local socket behind `status`, `watch` and `reset`."""
+
+import grp
+import json
+import os
+import socket
+import struct
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from pi_regress.runtime.client import Message, socket_address, socket_path
+
+ADMINISTRATORS = ("adm", "sudo")
+PATIENCE_SECONDS = 5.0
+
+
+class Control:
+    """A thread takes the requests. The main thread answers them, between ticks."""
+
+    def __init__(self, log_dir: Path, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        self._requests: SimpleQueue[tuple[Message, SimpleQueue[Message]]] = SimpleQueue()
+        runtime_dir = os.environ.get("RUNTIME_DIRECTORY")
+        self.path = socket_path(log_dir, Path(runtime_dir) if runtime_dir else None)
+        self._listener = socket.socket(socket.AF_UNIX)
+        try:
+            self.path.unlink(missing_ok=True)
+            with socket_address(self.path) as address:
+                self._listener.bind(address)
+            self.path.chmod(0o660)  # nobody can connect before `listen`
+        except OSError:
+            self._listener.close()
+            raise
+        _admit_administrators(self.path)
+        self._listener.listen()
+        threading.Thread(target=self._serve, name="control", daemon=True).start()
+
+    def requests(self) -> Iterator[tuple[Message, Callable[[Message], None]]]:
+        """Each waiting request, with the function that sends its answer."""
+        while not self._requests.empty():
+            request, answers = self._requests.get()
+            yield request, answers.put
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+            self.path.unlink()
+        self._listener.close()
+
+    def _serve(self) -> None:
+        with suppress(OSError):
+            while True:
+                connection, _ = self._listener.accept()
+                with connection, suppress(OSError, ValueError, RecursionError, Empty):
+                    self._answer(connection)
+
+    def _answer(self, connection: socket.socket) -> None:
+        connection.settimeout(PATIENCE_SECONDS)
+        with connection.makefile("rb") as lines:
+            request: Any = json.loads(lines.readline(4096))
+        if isinstance(request, dict):
+            answers: SimpleQueue[Message] = SimpleQueue()
+            self._requests.put((request, answers))
+            self._wake()
+            connection.sendall(json.dumps(answers.get(timeout=PATIENCE_SECONDS)).encode())
+
+
+def _admit_administrators(path: Path) -> None:
+    """Add an access list, in the kernel's format, because a file has only one group."""
+    groups = set()
+    for name in ADMINISTRATORS:
+        with suppress(KeyError):
+            groups.add(grp.getgrnam(name).gr_gid)
+    owner, own_group, named_group, mask, others, no_id, read_write = 1, 4, 8, 16, 32, 0xFFFFFFFF, 6
+    entries = [(owner, read_write, no_id), (own_group, read_write, no_id)]
+    entries += [(named_group, read_write, group) for group in sorted(groups)]
+    entries += [(mask, read_write, no_id), (others, 0, no_id)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
+    with suppress(OSError, AttributeError):  # not every file system has them
+        os.setxattr(path, "system.posix_acl_access", acl)
