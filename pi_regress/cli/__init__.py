@@ -1,0 +1,71 @@
+"""The `pi-regress` command. Each subcommand is a module, imported only when it is called."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from pi_regress import __version__
+from pi_regress.errors import InputError, PiRegressError, unknown
+
+COMMANDS = {
+    "demo": "run the whole appliance on simulated chips",
+    "run": "run the daemon",
+    "check": "check a configuration, and say what it needs",
+    "scan": "find what is attached, and print its configuration",
+    "status": "show the running daemon's fits, alarms and sensors",
+    "watch": "plot them live",
+    "reset": "start a new run",
+    "replay": "run stored samples, or tables, through the fits",
+    "export": "write stored samples or fits as one CSV",
+    "after-stop": "for systemd: mark the display after a crash",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except PiRegressError as error:
+        print(f"pi-regress: {error}", file=sys.stderr)
+        return error.exit_code
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if os.environ.get("PI_REGRESS_DEBUG"):
+            raise
+        hint = "" if isinstance(error, OSError) else " (a bug; PI_REGRESS_DEBUG=1 shows where)"
+        print(f"pi-regress: {type(error).__name__}: {error}{hint}", file=sys.stderr)
+        return 1
+    return status or 0
+
+
+def _dispatch(arguments: list[str]) -> int | None:
+    name, *rest = arguments or ["--help"]
+    if name in ("-h", "--help", "help"):
+        print("usage: pi-regress COMMAND [--help]\n\nLive least-squares fits of sensor readings.\n")
+        print("\n".join(f"  {command:12}{purpose}" for command, purpose in COMMANDS.items()))
+        return 0
+    if name == "--version":
+        print(f"pi-regress {__version__}")
+        return 0
+    if name not in COMMANDS:
+        raise InputError(unknown("command", name, COMMANDS))
+    module = import_module(f"{__name__}.{name.replace('-', '_')}")
+    parser = _Parser(prog=f"pi-regress {name}", description=module.__doc__)
+    module.add_arguments(parser)
+    status: int | None = module.run(parser.parse_intermixed_args(rest))
+    return status
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")

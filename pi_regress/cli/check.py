@@ -1,0 +1,74 @@
+"""Check a configuration without touching any hardware, and say what it needs."""
+
+from argparse import ArgumentParser, Namespace
+
+from pi_regress.cli import options
+from pi_regress.cli.terminal import columns
+from pi_regress.config.file import open_document
+from pi_regress.config.load import read_config
+from pi_regress.config.model import Config, FitConfig
+from pi_regress.config.needs import daily_bytes, window_bytes
+from pi_regress.times import format_duration
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_config(parser)
+
+
+def run(arguments: Namespace) -> None:
+    top, path = open_document(arguments.config)
+    config = read_config(top, path)
+    print(f"{path} is valid." if path else "There is no configuration file, so the defaults apply.")
+    if top["sensors"].is_empty:
+        print("Sensors are detected at each start; `pi-regress scan` shows what would be found.")
+    rows = [
+        [
+            "sensor",
+            name,
+            f"{_device(s.driver.name, s.driver.place)} every {format_duration(s.every)}: "
+            + ", ".join(f"{c.name} ({c.unit})" if c.unit else c.name for c in s.channels.values()),
+        ]
+        for name, s in config.sensors.items()
+    ]
+    rows += [["fit", name, _describe(fit)] for name, fit in config.fits.items()]
+    rows += [["alarm", name, f"{a.condition} on {a.fit}"] for name, a in config.alarms.items()]
+    rows.append(["display", "", _display(config)])
+    print("", *columns(rows), "", sep="\n")
+    if config.sensors:
+        memory = sum(window_bytes(fit, config) for fit in config.fits.values())
+        print(f"Memory for the windows: {_size(memory)}")
+        print(f"Disk: about {_size(daily_bytes(config))} a day before compression")
+    keep = config.log.keep
+    print(f"Logs: {config.log.dir}, kept for {format_duration(keep) if keep else 'ever'}")
+
+
+def _device(driver: str, place: str) -> str:
+    return f"{driver} at {place}" if place else driver
+
+
+def _display(config: Config) -> str:
+    if config.display is None:
+        return "none"
+    if config.display.is_optional:
+        return "a 16x2 LCD at 0x27 or 0x3f, if one answers"
+    return _device(config.display.name or "hd44780", config.display.place)
+
+
+def _describe(fit: FitConfig) -> str:
+    xs = ", ".join(str(x or "time") for x in fit.xs)
+    if fit.classifier:
+        return f"{' or '.join(fit.classifier.classes)}, from {xs}"
+    window = (
+        format_duration(fit.span)
+        if fit.span
+        else f"{fit.samples} samples"
+        if fit.samples
+        else "a run"
+    )
+    model = "exponential" if fit.baseline is not None else f"degree {fit.degree}" * (fit.degree > 1)
+    parts = [f"{fit.y} against {xs} over {window}", model, fit.slope_unit * fit.has_slope]
+    return ", ".join(filter(None, [*parts, fit.target and f"target {fit.target.level:g}"]))
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"

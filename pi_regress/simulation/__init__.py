@@ -1,0 +1,1 @@
+"""Register-level chips on a simulated bus, under the same drivers that run on a Pi."""
