@@ -1,9 +1,10 @@
 """Durations and moments. Both are whole milliseconds, so arithmetic on them is exact."""
 
 import re
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
-from time import gmtime, strftime
+from time import gmtime, strftime, time
 
 Millis = int
 
@@ -69,5 +70,22 @@ def _minute(minute: int) -> str:
 
 
 def parse_timestamp(text: str) -> Millis:
-    """The reverse of `timestamp`. Without an offset, ISO 8601 means local time."""
+    """The reverse of `timestamp`."""
     return round(datetime.fromisoformat(text).timestamp() * SECOND)
+
+
+def parse_moment(text: str, *, is_end: bool = False) -> Millis:
+    """A user's ISO 8601 time, UTC unless it has an offset; or a duration, meaning that long ago.
+
+    As the end of a range, a date alone takes in its whole day.
+    """
+    with suppress(ValueError):
+        return round(time() * SECOND) - parse_duration(text)
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise ValueError(
+            f"{text[:40]!r} is not like 2027-01-02, 2027-01-02T05:45 or 7d (ago)"
+        ) from None
+    rest_of_day = (DAY - 1) * (is_end and len(text.strip()) <= len("2027-01-02"))
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * SECOND) + rest_of_day

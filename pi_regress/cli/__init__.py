@@ -21,6 +21,8 @@ COMMANDS = {
     "reset": "start a new run",
     "replay": "run stored samples, or tables, through the fits",
     "export": "write stored samples or fits as one CSV",
+    "fit": "fit a line, a curve or several x to any table",
+    "classify": "learn a two-state label from a table",
     "after-stop": "for systemd: mark the display after a crash",
 }
 

@@ -13,7 +13,6 @@ from textwrap import wrap
 
 from pi_regress import simulation
 from pi_regress.cli import options
-from pi_regress.cli.terminal import framed, live_screen
 from pi_regress.config.load import load
 from pi_regress.errors import InputError, unknown
 from pi_regress.simulation.lcd import LCD
@@ -21,6 +20,7 @@ from pi_regress.simulation.scenes import SCENES, Scene
 from pi_regress.simulation.world import World
 from pi_regress.storage import files
 from pi_regress.storage.fitlog import FIT_LOG
+from pi_regress.terminal import framed, live_screen
 from pi_regress.times import SECOND, format_duration
 
 RECIPES = Path(simulation.__file__).with_name("recipes")

@@ -11,8 +11,7 @@ from pi_regress.engine.messages import Estimate
 from pi_regress.engine.model import Model, Others, scaled, spread
 from pi_regress.engine.trend import Points
 from pi_regress.regression.exact import rounded
-from pi_regress.regression.interval import jackknife_ci95, line_ci95
-from pi_regress.regression.solve import Solution, Undetermined
+from pi_regress.regression.solve import Solution, Undetermined, coefficient_ci95
 from pi_regress.regression.sums import Sums
 from pi_regress.regression.window import Window
 from pi_regress.times import Millis
@@ -42,7 +41,7 @@ class Multiple(Model):
         if sums.n < len(sums.shifts):
             return Estimate()
         try:
-            solution = self._solve(sums, now)
+            solution = Solution(self._from_now(sums, now))
             if len(config.xs) > 1:
                 solution.refuse_collinear()
         except Undetermined as error:
@@ -59,10 +58,13 @@ class Multiple(Model):
             estimate = estimate._replace(eta=self._eta(self._oldest_y(), value, wait))
         return estimate
 
-    def _solve(self, sums: Sums, now: Millis) -> Solution:
-        if None in self.config.xs:
-            sums = sums.counted_from(now, self.config.slope_index, self.config.degree)
-        return Solution(sums)
+    def _from_now(self, sums: Sums, now: Millis) -> Sums:
+        is_timed = None in self.config.xs
+        return (
+            sums.counted_from(now, self.config.slope_index, self.config.degree)
+            if is_timed
+            else sums
+        )
 
     def _per_unit(self, solution: Solution) -> list[Fraction]:
         """The coefficients, with time in the fit's own unit."""
@@ -71,13 +73,9 @@ class Multiple(Model):
         return list(map(mul, solution.exact, [1, *factors]))
 
     def _ci95(self, now: Millis) -> float | None:
-        blocks, whole = self.window.blocks(), self.window.sums()
-        if len(whole.shifts) == 2:  # a straight line against one channel
-            return line_ci95([block.totals for block in blocks], whole.shifts)
-        with suppress(Undetermined):
-            partial = (self._per_unit(self._solve(whole - block, now)) for block in blocks)
-            return jackknife_ci95([rounded(c[1 + self.config.slope_index]) for c in partial])
-        return None
+        blocks = [self._from_now(block, now) for block in self.window.blocks()]
+        ci95 = coefficient_ci95(blocks, self.config.slope_index)
+        return scaled(ci95, self._per if None in self.config.xs else 1)
 
     def _wait(self, exact: Sequence[Fraction], level: Fraction, value: float) -> float | None:
         """Milliseconds until the model meets `level`, with any other x held as it is."""

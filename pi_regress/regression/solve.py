@@ -9,6 +9,7 @@ from operator import mul
 
 from pi_regress.regression.exact import root, rounded
 from pi_regress.regression.goodness import Goodness
+from pi_regress.regression.interval import jackknife_ci95, line_ci95
 from pi_regress.regression.sums import Sums
 
 MOST_INFLATION = 10**8
@@ -114,6 +115,17 @@ class Solution(Goodness):
 
     def _scale(self) -> int:
         return self.n * self._determinant << 2 * self._shifts[-1]
+
+
+def coefficient_ci95(blocks: Sequence[Sums], term: int) -> float | None:
+    """The 95% half-width for one x's coefficient, from up to six consecutive blocks."""
+    whole = sum(blocks[1:], blocks[0])
+    if len(whole.shifts) == 2:
+        return line_ci95([block.rescaled(whole.shifts) for block in blocks], whole.shifts)
+    try:
+        return jackknife_ci95([Solution(whole - block).coefficients[1 + term] for block in blocks])
+    except Undetermined:
+        return None
 
 
 def _eliminate(augmented: Sequence[Sequence[int]]) -> tuple[int, list[list[int]]]:

@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement as pairs
 from math import comb
 from operator import add, mul, sub
 
-from pi_regress.regression.exact import as_integers, finest_shift
+from pi_regress.regression.exact import as_integers, finest_shift, root
 
 Totals = tuple[int, ...]
 """The sum of each product of two of (1, x₁, …, y). For a line: n, Σx, Σy, Σx², Σxy, Σy²."""
@@ -60,6 +60,16 @@ class Sums:
         for (i, j), total in zip(pairs(range(size), 2), self.totals, strict=True):
             table[i][j] = table[j][i] = total
         return table
+
+    def moments(self) -> tuple[list[float], list[float]]:
+        """The mean and the standard deviation of each of (x₁, …, y)."""
+        (n, *sums), *rows = self.matrix()
+        columns = list(enumerate(zip(sums, self.shifts, strict=True)))
+        means = [total / (n << shift) for _, (total, shift) in columns]
+        spreads = (
+            root(n * rows[i][i + 1] - total**2, n * n << 2 * shift) for i, (total, shift) in columns
+        )
+        return means, [spread or 0.0 for spread in spreads]
 
     def select(self, terms: Sequence[int]) -> Sums:
         """Keep only these x columns, counted from 0."""

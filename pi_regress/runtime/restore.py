@@ -1,6 +1,7 @@
 """Bringing the fits back from the record, while sampling has already begun."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 
 from pi_regress.config.model import Config
 from pi_regress.engine.engine import Engine
@@ -81,7 +82,8 @@ class Restore:
             history.known_anchors[self._cutoff.boot] = self.anchor
         self.anchor = history.anchor(self._cutoff.boot)
         checkpoint = self._usable_checkpoint(history)
-        rerun = Rerun(history, player, self._starts(history, checkpoint))
+        streams = starmap(history.samples, self._starts(history, checkpoint).items())
+        rerun = Rerun(player, streams, history.resets, history.anchor)
         if checkpoint:
             player.checks_alarms = False
             yield from (None for item in rerun.play(checkpoint.position) if item is None)
@@ -119,7 +121,7 @@ class Restore:
         """How far back each sensor must be read."""
         config, starts = self._config, dict[str, Position]()
         unsaved = self.player.engine.unsaved_runs(checkpoint.engine if checkpoint else None)
-        last_resets = {reset.fit: row.position for row, reset in history.resets}
+        last_resets = {reset.fit: Position(boot, reset.time) for boot, reset in history.resets}
         watched = {alarm.fit for alarm in config.alarms.values()}
         for name, fit in config.fits.items():
             intervals = [config.sensors[channel.sensor].every for channel in fit.channels]

@@ -88,8 +88,9 @@ class History:
         self._trusted_rows: dict[Path, dict[int, Row]] = {}
 
     @cached_property
-    def resets(self) -> list[tuple[Row, Reset]]:
-        return sorted(stored_resets(self.log_dir))
+    def resets(self) -> list[tuple[int, Reset]]:
+        """Each with its boot."""
+        return [(row.position.boot, reset) for row, reset in stored_resets(self.log_dir)]
 
     def samples(self, sensor: str, start: Position = BEGINNING) -> Iterator[Stored]:
         """From `start`, or from a little before."""

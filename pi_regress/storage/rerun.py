@@ -2,11 +2,10 @@
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pi_regress.engine.messages import Event, Report, Reset
 from pi_regress.engine.player import Player
-from pi_regress.storage.history import History
 from pi_regress.storage.rows import Label, Position, Stored
 from pi_regress.times import Millis
 
@@ -38,11 +37,17 @@ class Merge:
 
 
 class Rerun:
-    def __init__(self, history: History, player: Player, starts: Mapping[str, Position]) -> None:
-        """`starts` says from where each sensor is needed."""
-        self._history, self._player = history, player
-        self._merge = Merge(history.samples(sensor, start) for sensor, start in starts.items())
-        self._resets = deque(history.resets)
+    def __init__(
+        self,
+        player: Player,
+        streams: Iterable[Iterator[Stored]],
+        resets: Iterable[tuple[int, Reset]],
+        anchor: Callable[[int], Millis | None],
+    ) -> None:
+        """`resets` come with their boot, and `anchor` tells when a boot began."""
+        self._player, self._anchor = player, anchor
+        self._merge = Merge(streams)
+        self._resets = deque(sorted(resets))
         self._batch: Sequence[Stored] = ()
         self._label = Label(0, is_trusted=False)
         self.boot: int | None = None
@@ -78,18 +83,18 @@ class Rerun:
         self, batch: Sequence[Stored], first: Position, last: Millis
     ) -> Iterator[Report | Event]:
         resets: list[Reset] = []
-        while self._resets and self._resets[0][0].position <= (first.boot, last):
-            row, reset = self._resets.popleft()
-            if row.position.boot == first.boot:
+        while self._resets and (self._resets[0][0], self._resets[0][1].time) <= (first.boot, last):
+            boot, reset = self._resets.popleft()
+            if boot == first.boot:
                 resets.append(reset)
             else:
-                self._enter(row.position)
+                self._enter(Position(boot, reset.time))
                 self._player.engine.reset(reset.fit, reset.time)
         self._enter(min(first, Position(first.boot, resets[0].time)) if resets else first)
         return self._player.play([stored.samples for stored in batch], resets, last)
 
     def _enter(self, position: Position) -> None:
         if position.boot != self.boot:
-            joined = self._player.boot(self._history.anchor(position.boot), position.uptime)
+            joined = self._player.boot(self._anchor(position.boot), position.uptime)
             self.joined = None if self.boot is None else joined
             self.boot = position.boot

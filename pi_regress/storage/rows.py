@@ -72,6 +72,8 @@ class Stored(NamedTuple):
     clocks: Sequence[str]
 
     def label(self, index: int) -> Label:
+        if not self.stamps:  # from a table, whose times are wall times already
+            return Label(0, is_trusted=True)
         offset = parse_timestamp(self.stamps[index]) - self.samples.times[index]
         return Label(offset, self.clocks[index] == "set")
 

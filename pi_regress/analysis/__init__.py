@@ -1,0 +1,1 @@
+"""Fitting whole tables: what `fit` and `classify` work out."""

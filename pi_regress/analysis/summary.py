@@ -1,0 +1,193 @@
+"""`fit`'s findings, for people."""
+
+from collections.abc import Iterator, Sequence
+from math import log10
+from statistics import median
+from typing import Any
+
+from pi_regress.analysis.fitted import Fitted
+from pi_regress.terminal import columns
+
+Findings = dict[str, Any]
+STANDS_OUT = 3  # times the median fold's RMSE
+CLOSE_TO_ONE = ("r", "r2", "adj_r2")
+BARS = "▁▂▃▄▅▆▇█"
+
+
+def summary(fitted: Fitted, found: Findings) -> str:
+    sections = [
+        _headline(fitted, found),
+        _coefficients(found),
+        _goodness(found),
+        _variance(fitted, found),
+    ]
+    extras = {
+        "degrees": _degrees,
+        "cv": _folds,
+        "test": _test,
+        "descent": _descent,
+        "predictions": _predictions,
+    }
+    sections += [section(found) for key, section in extras.items() if key in found]
+    return "\n\n".join("\n".join(section) for section in sections)
+
+
+def _g(value: float | None, digits: int = 6) -> str:
+    return "--" if value is None else f"{value + 0.0:.{digits}g}"
+
+
+def _headline(fitted: Fitted, found: Findings) -> Iterator[str]:
+    design, data = fitted.design, fitted.design.data
+    y, term = data.y, fitted.slope_term
+    if term is not None and found["ci95"] is not None:
+        index = data.terms[term][0]
+        x = data.variables[index]
+        per = design.per if x.kind == "date" else x.unit or design.names[term]
+        slope = (
+            f"{_g(found['slope'])} ± {_g(found['ci95'], 2)} {f'{y.unit} ' * bool(y.unit)}per {per}"
+        )
+        if x.kind == "date" and data.is_ordered_by(index):
+            is_certain = abs(found["slope"]) > found["ci95"]
+            verdict = (
+                ("is rising" if found["slope"] > 0 else "is falling")
+                if is_certain
+                else "has no certain trend"
+            )
+            yield f"{y.name} {verdict}: {slope} (95%, allowing for noise that wanders)\n"
+        elif x.kind == "number":
+            yield f"Slope: {slope} (95%, from blocks of consecutive rows)\n"
+    digits = 7 if design.degree == 1 else 12  # a polynomial's terms nearly cancel
+    terms = zip(found["coefficients"][1:], design.names, strict=True)
+    sum_text = "".join(
+        f" {'-' if (b or 0) < 0 else '+'} {_g(b and abs(b), digits)} × {name}" for b, name in terms
+    )
+    yield f"{y.name} = {_g(found['intercept'], digits)}{sum_text}"
+    for variable in (y, *data.variables[:-1]):
+        if variable.kind == "date":
+            yield (
+                f"  {variable.name} in {design.per}, counted from its latest value"
+                + f", {found['time_origin']}" * (len(design.origins) == 1)
+            )
+        elif variable.unit:
+            yield f"  {variable.name} in {variable.unit}"
+    yield f"  {data.n:,} rows" + f"; {data.skipped_note}" * bool(data.skipped)
+
+
+def _coefficients(found: Findings) -> list[str]:
+    rows = zip(
+        found["terms"], found["coefficients"], found["std_errors"], found["p_values"], strict=True
+    )
+    table = [[name, _g(b, 8), _g(error, 4), _p(p)] for name, b, error, p in rows]
+    note = (
+        "Standard errors and p-values assume independent noise, which logged readings rarely have."
+    )
+    return [*columns([["", "coefficient", "std error", "p"], *table], right=(1, 2, 3)), note]
+
+
+def _p(value: float | None) -> str:
+    return "<1e-300" if value is not None and value < 1e-300 else _g(value, 2)
+
+
+def _goodness(found: Findings) -> list[str]:
+    names = (
+        (("R²", "r2"), ("MSE", "mse"), ("AIC", "aic")),
+        (("adjusted R²", "adj_r2"), ("RMSE", "rmse"), ("BIC", "bic")),
+        (("r", "r"), ("σ (max. likelihood)", "sigma")),
+    )
+    return columns(
+        [
+            [
+                cell
+                for name, key in row
+                for cell in (name, f"{_g(found[key], 10 if key in CLOSE_TO_ONE else 6)}  ")
+            ]
+            for row in names
+        ]
+    )
+
+
+def _variance(fitted: Fitted, found: Findings) -> list[str]:
+    terms, freedom = fitted.solution.terms, fitted.solution.freedom
+    rows = [
+        ["", "sum of squares", "df", "F", "p"],
+        [
+            "explained (SSR)",
+            _g(found["ssr"], 8),
+            str(terms),
+            _g(found["f"]),
+            _p(found["f_p_value"]),
+        ],
+        ["residual (SSE)", _g(found["sse"], 8), str(freedom)],
+        ["total (SST)", _g(found["sst"], 8), str(terms + freedom)],
+    ]
+    return columns(rows, right=(1, 2, 3, 4))
+
+
+def _degrees(found: Findings) -> list[str]:
+    rows = [
+        [
+            str(each["degree"]),
+            _g(each["mse"], 4),
+            _g(each["std_error"], 2),
+            "← chosen" * (each["degree"] == found["degree"]),
+        ]
+        for each in found["degrees"]
+    ]
+    heading = "The lowest degree within one standard error of the best, by cross-validation:"
+    return [heading, *columns([["degree", "MSE", "±", ""], *rows], right=(0, 1, 2))]
+
+
+def _folds(found: Findings) -> list[str]:
+    folds = found["cv"]["folds"]
+    typical = median(fold["rmse"] for fold in folds)
+    rows = [
+        [
+            str(number),
+            f"{fold['first_row']:,} to {fold['last_row']:,}",
+            _g(fold["rmse"], 4),
+            "← stands out" * (fold["rmse"] > STANDS_OUT * typical),
+        ]
+        for number, fold in enumerate(folds, 1)
+    ]
+    heading = f"Cross-validation on consecutive blocks: RMSE {_g(found['cv']['rmse'], 4)}"
+    return [heading, *columns([["fold", "rows", "RMSE", ""], *rows], right=(0, 2))]
+
+
+def _test(found: Findings) -> list[str]:
+    test = found["test"]
+    skipped = f" ({test['skipped']:,} skipped)" * bool(test["skipped"])
+    return [f"On {test['n']:,} test rows{skipped}: RMSE {_g(test['rmse'])}, R² {_g(test['r2'])}"]
+
+
+def _descent(found: Findings) -> list[str]:
+    descent = found["descent"]
+    losses = descent["loss"]
+    curve = _curve(losses, found["mse"] or 0)
+    rows = zip(found["terms"], descent["coefficients"], found["coefficients"], strict=True)
+    return [
+        f"{descent['solver']}: {len(losses)} epochs, learning rate {descent['learning_rate']:g}",
+        f"MSE {_g(losses[0], 4)} {curve} {_g(losses[-1])} (exact: {_g(found['mse'])})",
+        *columns(
+            [["", "descent", "exact"], *([name, _g(a, 8), _g(b, 8)] for name, a, b in rows)],
+            right=(1, 2),
+        ),
+        f"Distance from the exact answer: {_g(descent['distance'], 2)} (standardised)",
+    ]
+
+
+def _curve(losses: Sequence[float], floor: float) -> str:
+    """The excess over the exact answer, on a logarithmic scale."""
+    shown = losses[:: -(-len(losses) // 40)]
+    heights = [log10(max(loss - floor, max(shown) * 1e-12, 1e-300)) for loss in shown]
+    low, spread = min(heights), max(heights) - min(heights)
+    return "".join(BARS[round(7 * (height - low) / (spread or 1))] for height in heights)
+
+
+def _predictions(found: Findings) -> list[str]:
+    return [
+        f"At {each['at']}: {_g(each['value'], 7)}, "
+        f"and 95% of readings from {_g(each['low'], 7)} to {_g(each['high'], 7)}"
+        + " (outside the data's range)"
+        * each["extrapolated"]
+        for each in found["predictions"]
+    ]

@@ -1,0 +1,62 @@
+"""Write the stored samples, sensors side by side, or the stored fits, as one CSV."""
+
+import csv
+import sys
+from argparse import ArgumentParser, Namespace
+from math import inf
+
+from pi_regress.cli import options
+from pi_regress.config.load import load
+from pi_regress.config.model import Config
+from pi_regress.engine.messages import FitReport
+from pi_regress.errors import InputError
+from pi_regress.storage import fitlog
+from pi_regress.storage.side_by_side import side_by_side
+from pi_regress.times import timestamp
+
+_TEXT_KEYS = {"unit", "class", "reason", "coefficients"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("what", nargs="?", choices=("samples", "fits"), default="samples")
+    parser.add_argument(
+        "--raw", action="store_true", help="readings as stored, with no calibration"
+    )
+    options.add_range(parser)
+    options.add_config(parser)
+
+
+def run(arguments: Namespace) -> None:
+    config, (start, end) = load(arguments.config), options.time_range(arguments)
+    if not config.log.dir.is_dir():
+        raise InputError(f"nothing is stored in {config.log.dir} yet")
+    # These times sort as text, which saves parsing each one.
+    first, last = (
+        "" if start == -inf else timestamp(int(start)),
+        "~" if end == inf else timestamp(int(end)),
+    )
+    if arguments.what == "fits":
+        _export_fits(config, first, last)
+    else:
+        sys.stdout.writelines(side_by_side(config, first, last, raw=arguments.raw))
+
+
+def _export_fits(config: Config, first: str, last: str) -> None:
+    keys = {"time": None, "fit": None, "state": None}
+    for fit in config.fits.values():
+        keys |= dict.fromkeys(fitlog.fit_fields(fit, FitReport(fit.name, "ok")))
+    header = [*keys, "extrapolated", "clock"]
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(header)
+    for line in fitlog.stored_lines(config.log.dir):
+        stamp, _, rest = line.removeprefix("time=").partition(" ")
+        if first <= stamp <= last and rest.startswith("fit="):
+            fields = fitlog.parse_line(line)
+            for key in fields.keys() & _TEXT_KEYS:
+                fields[key] = _as_text(fields[key])
+            writer.writerow(map(fields.get, header))
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from taking a user's unit or label for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

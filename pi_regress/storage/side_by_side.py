@@ -1,0 +1,81 @@
+"""All sensors' stored samples as one CSV.
+
+Sensors are never read at quite the same moment. So there is a row for each sample of the
+fastest one, holding the others' latest fresh readings, just as a fit would pair them.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, repeat
+from math import nan
+
+from pi_regress.config.model import Channel, Config, SensorConfig
+from pi_regress.engine.reading import Reading
+from pi_regress.storage.history import History
+from pi_regress.storage.rerun import Merge
+from pi_regress.storage.rows import Stored
+from pi_regress.times import Millis
+
+
+def side_by_side(config: Config, first: str, last: str, *, raw: bool) -> Iterator[str]:
+    """The text, in pieces. `first` and `last` are time stamps."""
+    history = History(config.log.dir)
+    for name, catalogue in history.files.items():
+        history.files[name] = [f for f in catalogue if first[:10] <= f.path.name[:10] <= last[:10]]
+    sensors = [_Sensor(sensor, raw) for sensor in config.sensors.values()]
+    names = (str(reading.channel) for sensor in sensors for reading in sensor.readings)
+    yield ",".join(["time", *names, "clock"]) + "\n"
+    merge, boot = Merge(map(history.samples, config.sensors)), None
+    while batch := merge.take():
+        by_name = {stored.samples.sensor: stored for stored in batch}
+        for sensor in sensors:
+            sensor.take(by_name, is_new_boot=batch[0].boot != boot)
+        boot = batch[0].boot
+        times, stamps, clocks = _rows(sorted(sensors, key=lambda sensor: sensor.pulse.every))
+        columns = (column for sensor in sensors for column in sensor.cells(times))
+        rows = map(",".join, zip(stamps, *columns, clocks, strict=True))
+        lines = [*compress(rows, [first <= stamp <= last for stamp in stamps]), ""]
+        yield "\n".join(lines).replace(",nan", ",")
+
+
+class _Sensor:
+    def __init__(self, sensor: SensorConfig, raw: bool) -> None:
+        channels = (
+            Channel(*channel[:3]) if raw else channel for channel in sensor.channels.values()
+        )
+        self.readings = [Reading(channel, sensor.every) for channel in channels]
+        self.pulse = Reading(Channel(sensor.name, "", ""), sensor.every)
+        """Zero at each of its samples."""
+
+    def take(self, batch: Mapping[str, Stored], *, is_new_boot: bool) -> None:
+        self.stored = batch.get(self.pulse.channel.sensor)
+        times, columns = self.stored.samples[2:] if self.stored else ((), {})
+        for reading in (*self.readings, self.pulse):
+            if is_new_boot:
+                reading.forget()
+            absent = 0.0 if reading is self.pulse else nan
+            reading.take(times, columns.get(reading.channel.name) or [absent] * len(times))
+
+    def cells(self, times: Sequence[Millis]) -> Iterator[Iterator[str]]:
+        for reading in self.readings:
+            values = reading.at(times)
+            if reading.times is not self.pulse.times:  # a missing reading stays missing
+                gaps = set(self.pulse.times).difference(reading.times)
+                values = [nan if t in gaps else v for t, v in zip(times, values, strict=True)]
+            yield map("{:.12g}".format if reading.channel.calibration else repr, values)
+
+
+def _rows(
+    fastest_first: Sequence[_Sensor],
+) -> tuple[Sequence[Millis], Sequence[str], Sequence[str]]:
+    """Where the faster sensors are silent, a slower one's samples make the rows."""
+    if len(fastest_first) == 1 and (only := fastest_first[0].stored):
+        return only.samples.times, only.stamps, only.clocks
+    rows: list[tuple[Millis, str, str]] = []
+    for rank, sensor in enumerate(fastest_first):
+        if stored := sensor.stored:
+            times = stored.samples.times
+            faster = zip(repeat(nan), *(other.pulse.at(times) for other in fastest_first[:rank]))
+            own = zip(times, stored.stamps, stored.clocks, strict=True)
+            rows += compress(own, (0.0 not in pulses for pulses in faster))
+    rows.sort()
+    return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]

@@ -1,0 +1,85 @@
+"""A table standing in for a sensor."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from pi_regress.config.model import SensorConfig
+from pi_regress.engine.messages import Samples
+from pi_regress.errors import InputError
+from pi_regress.storage.rows import Stored
+from pi_regress.tables.cells import Floats
+from pi_regress.tables.shape import key
+from pi_regress.tables.table import TIME_NAME, Column, Hints, Table
+from pi_regress.times import SECOND, UNIT_NAMES, UNITS
+
+ROWS_AT_ONCE = 4096
+
+
+class TableSensor:
+    def __init__(
+        self,
+        sensor: SensorConfig,
+        needed: Collection[str],
+        files: list[str],
+        hints: Hints,
+        span: tuple[float, float],
+    ) -> None:
+        self._name, self._channels = sensor.name, sorted(needed)
+        self.notes: list[str] = []
+        parts = [self._read(Table(file, hints, self._channels), sensor) for file in files]
+        rows = np.concatenate(parts)
+        rows = rows[(rows[:, 0] >= span[0]) & (rows[:, 0] <= span[1])]
+        if not len(rows):
+            raise InputError(f"{', '.join(files)}: no row has a time in the range to be replayed")
+        self._rows = rows[np.argsort(rows[:, 0], kind="stable")]
+        self._times = np.round(self._rows[:, 0]).astype(np.int64)
+        self.first = int(self._times[0])
+        gaps = np.diff(self._times)
+        self.every = int(np.median(gaps[gaps > 0])) if gaps.any() else sensor.every
+        """The table's own pace, by which its silences are judged."""
+
+    def __iter__(self) -> Iterator[Stored]:
+        for start in range(0, len(self._rows), ROWS_AT_ONCE):
+            part = slice(start, start + ROWS_AT_ONCE)
+            columns = dict(zip(self._channels, self._rows[part, 1:].T.tolist(), strict=True))
+            yield Stored(
+                0, Samples(self._name, "table", self._times[part].tolist(), columns), (), ()
+            )
+
+    def _read(self, table: Table, sensor: SensorConfig) -> Floats:
+        time, scale = _time_column(table)
+        columns = [_channel_column(table, sensor, channel, time) for channel in self._channels]
+        parts, skipped = [], []
+        for lines, values in table.batches([time, *columns]):
+            values[:, 0] *= scale
+            skipped += [lines[int(index)] for index in np.flatnonzero(np.isnan(values).any(axis=1))]
+            parts.append(values)
+        if skipped:
+            count = f"{len(skipped)} row{'s lack' if len(skipped) > 1 else ' lacks'}"
+            self.notes.append(
+                f"{table.name}: {count} a time or a reading, the first on line {skipped[0]}"
+            )
+        return np.concatenate(parts)
+
+
+def _time_column(table: Table) -> tuple[Column, float]:
+    """The column, and the milliseconds in its unit."""
+    columns = table.columns()
+    if dated := [column for column in columns if column.kind == "date"]:
+        return dated[0], 1
+    for column in columns:
+        name = key(column.name)
+        if column.kind == "number" and (TIME_NAME.fullmatch(name) or name in UNIT_NAMES):
+            spelt = column.unit or column.name.replace(" ", "_").rpartition("_")[2]
+            return column, UNITS.get(UNIT_NAMES.get(spelt.lower(), ""), SECOND)
+    raise InputError(f"{table.name} has no column of dates, and none named `time`")
+
+
+def _channel_column(table: Table, sensor: SensorConfig, channel: str, time: Column) -> Column:
+    if table.find(exported := f"{sensor.name}.{channel}") is not None:
+        return table.column(exported, may_be_date=False)
+    others = [column for column in table.columns() if column.kind == "number" and column != time]
+    if table.find(channel) is None and len(others) == len(sensor.channels) == 1:
+        return others[0]
+    return table.column(channel, may_be_date=False)
