@@ -33,6 +33,12 @@ def run(arguments: Namespace) -> None:
     rows += [["fit", name, _describe(fit)] for name, fit in config.fits.items()]
     rows += [["alarm", name, f"{a.condition} on {a.fit}"] for name, a in config.alarms.items()]
     rows.append(["display", "", _display(config)])
+    if mqtt := config.mqtt:
+        rows.append(
+            ["mqtt", "", f"{mqtt.host}:{mqtt.port}, {'with' if mqtt.tls else 'without'} TLS"]
+        )
+    if metrics := config.metrics:
+        rows.append(["metrics", "", f"on {metrics.listen}:{metrics.port}"])
     print("", *columns(rows), "", sep="\n")
     if config.sensors:
         memory = sum(window_bytes(fit, config) for fit in config.fits.values())

@@ -4,16 +4,20 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
+from functools import partial
 
 from pi_regress.cli import options
-from pi_regress.config.load import load
-from pi_regress.config.model import Config
+from pi_regress.config.load import load, stored_sensors
+from pi_regress.config.model import Config, LogConfig
 from pi_regress.errors import ConfigError, DeviceError, PiRegressError
 from pi_regress.hardware.board import Board
 from pi_regress.hardware.i2c import BusUnavailable
 from pi_regress.runtime.daemon import Daemon
 from pi_regress.runtime.notice import leave_notice
 from pi_regress.runtime.scheduler import Scheduler
+from pi_regress.times import DAY
+
+REMEMBERED = 7 * DAY
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +29,7 @@ def run(arguments: Namespace) -> None:
     board = Board()
     scheduler = Scheduler(board.clock)
     try:
-        config = load(arguments.config, lambda log: _detect(board, scheduler))
+        config = load(arguments.config, partial(detect, board, scheduler))
     except ConfigError as error:
         heading = f"config line {error.line}" if error.line else "config error"
         leave_notice(
@@ -48,7 +52,8 @@ def _journal(line: str) -> None:
         print(line, file=sys.stderr, flush=True)
 
 
-def _detect(board: Board, scheduler: Scheduler) -> list[str]:
+def detect(board: Board, scheduler: Scheduler, log: LogConfig) -> list[str]:
+    """What is there, and what lately was: a wire that is loose at boot must not go unnoticed."""
     from pi_regress.sensors.detect import identify_chips, sensors_off_the_bus
 
     names = []
@@ -56,7 +61,7 @@ def _detect(board: Board, scheduler: Scheduler) -> list[str]:
         names = [chip.name for chip in scheduler.call(identify_chips(board, 1))]
     except DeviceError as error:
         _journal(f"pi-regress: {error}")
-    return names + sensors_off_the_bus(board)
+    return names + sensors_off_the_bus(board) + stored_sensors(log, within=REMEMBERED)
 
 
 def _refuse_if_no_sensor_has_a_bus(config: Config, board: Board) -> None:

@@ -1,5 +1,6 @@
 """Finding the configuration file and the log folder: all that it takes to reach the daemon."""
 
+import os
 from pathlib import Path
 
 from pi_regress.config import document
@@ -18,7 +19,7 @@ USUAL_LOG_DIR = "/var/lib/pi-regress"
 
 def open_document(path: Path | None) -> tuple[Setting, Path | None]:
     """The given file, or the first that exists, or an empty configuration."""
-    path = path or next((candidate for candidate in SEARCHED if candidate.exists()), None)
+    path = path or next(filter(os.path.exists, SEARCHED), None)
     if path is None:
         return Setting(document.Node(1, None), "the defaults"), None
     try:
@@ -27,6 +28,11 @@ def open_document(path: Path | None) -> tuple[Setting, Path | None]:
     except OSError as error:
         raise ConfigError(str(path), None, f"cannot read it: {error.strerror}") from None
     return Setting(document.parse(data, str(path)), str(path)), path
+
+
+def folder_of(config_path: Path | None) -> Path:
+    """What relative paths start from, so that every command finds the same files from anywhere."""
+    return config_path.absolute().parent if config_path else Path()
 
 
 def read_log(setting: Setting, config_path: Path | None) -> LogConfig:
@@ -39,8 +45,7 @@ def read_log(setting: Setting, config_path: Path | None) -> LogConfig:
     except RuntimeError:
         setting["dir"].fail(f"there is no such home folder as {folder!r}")
     return LogConfig(
-        # Relative to the file, so that every command finds the same folder from anywhere.
-        dir=(config_path.absolute().parent if config_path else Path()) / path,
+        dir=folder_of(config_path) / path,
         every=setting["every"].duration(10 * SECOND, least=100),
         keep=setting["keep"].duration(least=DAY) if setting["keep"] else None,
     )

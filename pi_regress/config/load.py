@@ -4,20 +4,27 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from pi_regress.config.alarms import MOST_ALARMS, read_alarm
-from pi_regress.config.file import open_document, read_log
+from pi_regress.config.file import folder_of, open_document, read_log
 from pi_regress.config.fits import MOST_FITS, default_fits, read_fit
 from pi_regress.config.model import Config, LogConfig, SensorConfig
 from pi_regress.config.needs import MOST_WINDOW_BYTES, window_bytes
+from pi_regress.config.outputs import read_metrics, read_mqtt
 from pi_regress.config.sensors import MOST_SENSORS, implied_sensors, read_sensor
 from pi_regress.config.setting import Setting
 from pi_regress.displays.registry import read_display
+from pi_regress.times import SECOND, Millis
 
 Finder = Callable[[LogConfig], Iterable[str]]
 """Names the sensors to use where the file has no `sensors:`."""
 
 
-def stored_sensors(log: LogConfig) -> list[str]:
-    return sorted(folder.name for folder in log.dir.glob("samples/*"))
+def stored_sensors(log: LogConfig, within: Millis | None = None) -> list[str]:
+    """The most recently active first; `within` is measured back from that one."""
+    active = sorted(
+        (folder.stat().st_mtime, folder.name) for folder in log.dir.glob("samples/[!_]*")
+    )
+    since = active[-1][0] - within / SECOND if active and within else 0
+    return [name for moment, name in reversed(active) if moment >= since]
 
 
 def load(path: Path | None, finder: Finder = stored_sensors) -> Config:
@@ -25,10 +32,10 @@ def load(path: Path | None, finder: Finder = stored_sensors) -> Config:
 
 
 def read_config(top: Setting, path: Path | None, finder: Finder = stored_sensors) -> Config:
-    top.allow("sensors", "fits", "alarms", "display", "button", "log")
+    top.allow("sensors", "fits", "alarms", "display", "button", "log", "mqtt", "metrics")
     log = read_log(top["log"], path)
     if top["sensors"].is_empty:
-        sensors = implied_sensors([*finder(log), *_sensors_named_in(top["fits"])])
+        sensors = implied_sensors([*_sensors_named_in(top["fits"]), *finder(log)])
     else:
         entries = top["sensors"].named(MOST_SENSORS)
         sensors = {name: read_sensor(name, entry) for name, entry in entries}
@@ -47,6 +54,8 @@ def read_config(top: Setting, path: Path | None, finder: Finder = stored_sensors
         display=read_display(top["display"], taken=_claims(sensors.values())),
         button=None if button.is_empty else button.allow("pin")["pin"].pin(),
         log=log,
+        mqtt=None if top["mqtt"].is_empty else read_mqtt(top["mqtt"], folder_of(path)),
+        metrics=None if top["metrics"].is_empty else read_metrics(top["metrics"]),
     )
     _refuse_shared_wires(config, top)
     _refuse_oversized_windows(config, top)

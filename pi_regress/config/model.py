@@ -135,6 +135,25 @@ class LogConfig(NamedTuple):
     keep: Millis | None
 
 
+class MqttConfig(NamedTuple):
+    host: str
+    port: int
+    tls: bool
+    ca_file: Path | None
+    username: str | None
+    password_file: Path | None
+    name: str | None
+    topic: str
+    discovery: str
+    """Home Assistant's prefix, or nothing."""
+    every: Millis
+
+
+class MetricsConfig(NamedTuple):
+    listen: str
+    port: int
+
+
 class Config(NamedTuple):
     source: str
     sensors: Mapping[str, SensorConfig]
@@ -143,3 +162,5 @@ class Config(NamedTuple):
     display: Display | None
     button: int | None
     log: LogConfig
+    mqtt: MqttConfig | None
+    metrics: MetricsConfig | None

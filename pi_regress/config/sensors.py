@@ -32,13 +32,19 @@ def read_sensor(name: str, setting: Setting) -> SensorConfig:
 
 
 def implied_sensors(names: Iterable[str]) -> dict[str, SensorConfig]:
-    """The sensors that names like `bme280_77` stand for where there is no `sensors:`."""
-    entries = {name: implied_entry(name) for name in names}
-    return {
-        name: read_sensor(name, Setting(document.parse(entry, name), name))
-        for name, entry in entries.items()
-        if entry
-    }
+    """The sensors that names like `bme280_77` stand for. The first at an address wins."""
+    sensors: dict[str, SensorConfig] = {}
+    for name in names:
+        if entry := implied_entry(name):
+            sensor = read_sensor(name, Setting(document.parse(entry, name), name))
+            rivals = (
+                other
+                for other in sensors.values()
+                if other.driver.claims == sensor.driver.claims != ()
+            )
+            if not any(rivals):
+                sensors[name] = sensor
+    return sensors
 
 
 def read_channel(setting: Setting, sensors: Mapping[str, SensorConfig]) -> Channel:

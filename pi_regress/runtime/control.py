@@ -6,26 +6,23 @@ import os
 import socket
 import struct
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Any
 
-from pi_regress.runtime.client import Message, socket_address, socket_path
+from pi_regress.runtime.client import Message, snapshot_path, socket_address, socket_path
+from pi_regress.runtime.desk import PATIENCE_SECONDS, Desk
 
 ADMINISTRATORS = ("adm", "sudo")
-PATIENCE_SECONDS = 5.0
 
 
 class Control:
-    """A thread takes the requests. The main thread answers them, between ticks."""
-
-    def __init__(self, log_dir: Path, wake: Callable[[], None]) -> None:
-        self._wake = wake
-        self._requests: SimpleQueue[tuple[Message, SimpleQueue[Message]]] = SimpleQueue()
+    def __init__(self, log_dir: Path, desk: Desk) -> None:
+        self._desk = desk
         runtime_dir = os.environ.get("RUNTIME_DIRECTORY")
         self.path = socket_path(log_dir, Path(runtime_dir) if runtime_dir else None)
+        self._is_in_memory = bool(runtime_dir)
         self._listener = socket.socket(socket.AF_UNIX)
         try:
             self.path.unlink(missing_ok=True)
@@ -39,11 +36,13 @@ class Control:
         self._listener.listen()
         threading.Thread(target=self._serve, name="control", daemon=True).start()
 
-    def requests(self) -> Iterator[tuple[Message, Callable[[Message], None]]]:
-        """Each waiting request, with the function that sends its answer."""
-        while not self._requests.empty():
-            request, answers = self._requests.get()
-            yield request, answers.put
+    def leave_snapshot(self, status: Callable[[], Message]) -> None:
+        """Only where it does not wear the card."""
+        if self._is_in_memory:
+            draft = self.path.with_suffix(".new")
+            with suppress(OSError):
+                draft.write_text(json.dumps(status()))
+                draft.replace(snapshot_path(self.path))
 
     def close(self) -> None:
         with suppress(OSError):
@@ -55,7 +54,7 @@ class Control:
         with suppress(OSError):
             while True:
                 connection, _ = self._listener.accept()
-                with connection, suppress(OSError, ValueError, RecursionError, Empty):
+                with connection, suppress(OSError, ValueError, RecursionError):
                     self._answer(connection)
 
     def _answer(self, connection: socket.socket) -> None:
@@ -63,10 +62,7 @@ class Control:
         with connection.makefile("rb") as lines:
             request: Any = json.loads(lines.readline(4096))
         if isinstance(request, dict):
-            answers: SimpleQueue[Message] = SimpleQueue()
-            self._requests.put((request, answers))
-            self._wake()
-            connection.sendall(json.dumps(answers.get(timeout=PATIENCE_SECONDS)).encode())
+            connection.sendall(json.dumps(self._desk.ask(request)).encode())
 
 
 def _admit_administrators(path: Path) -> None:

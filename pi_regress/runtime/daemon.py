@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import json
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from math import inf
 
 from pi_regress import __version__
 from pi_regress.config.model import Config
 from pi_regress.engine.messages import Event, Report, Reset
-from pi_regress.errors import DeviceError, unknown
 from pi_regress.hardware.board import Board
-from pi_regress.outputs.pins import AlarmPins
 from pi_regress.runtime.archive import Archive
-from pi_regress.runtime.button import Button
-from pi_regress.runtime.client import Message, snapshot_path
-from pi_regress.runtime.control import Control
+from pi_regress.runtime.desk import Desk
 from pi_regress.runtime.fitter import Fitter
+from pi_regress.runtime.outlets import Outlets
 from pi_regress.runtime.painter import Painter
 from pi_regress.runtime.panel import Panel
 from pi_regress.runtime.recorder import Recorder
@@ -28,10 +25,11 @@ from pi_regress.runtime.systemd import Notifier
 from pi_regress.runtime.wall import Wall
 from pi_regress.storage.fitlog import event_fields, format_lines, logfmt
 from pi_regress.storage.rows import source_of
-from pi_regress.times import SECOND, Millis
+from pi_regress.times import SECOND, Millis, timestamp
 
 TICK_SECONDS = 0.5  # a killed daemon loses at most this, plus the time of one write
-SCREEN_SECONDS = 1.0
+SCREEN_SECONDS = 0.9  # so, every second tick
+SNAPSHOT_SECONDS = 10.0
 CHECKPOINT_SECONDS = 1800.0
 
 
@@ -46,17 +44,14 @@ class Daemon:
         journal: Callable[[str], None],
         pace: float = 1,
     ) -> None:
-        self.config, self._board, self._scheduler = config, board, scheduler
-        self._journal, self._pace, self._clock = journal, pace, board.clock
+        self.config, self._scheduler, self._clock = config, scheduler, board.clock
+        self._journal, self._pace = journal, pace
         self._events: deque[Event] = deque()
-        self._resets: list[str] = []
         self._notifier = Notifier()
-        self._resources = ExitStack()
-        self.stops_at = float("inf")
-        self._screen_at = self._checkpoint_at = 0.0
+        self.stops_at = inf
+        self._screen_at = self._checkpoint_at = self._snapshot_at = 0.0
 
-        archive = Archive(config.log.dir, self._clock)
-        self._resources.callback(archive.close)
+        self._archive = archive = Archive(config.log.dir, self._clock)
         self.wall = Wall(self._clock)
         boot = f"{archive.boot}-{archive.boot_id}"
         self.recorder = Recorder(config, archive.latest, boot, self.wall, scheduler)
@@ -69,85 +64,52 @@ class Daemon:
             if not (fit.is_sliding or fit.waits_for_button or name in archive.ever_reset)
         ]
         self.samplers = {
-            name: Sampler(s, board, self._events) for name, s in config.sensors.items()
+            n: Sampler(sensor, board, self._events) for n, sensor in config.sensors.items()
         }
-        self._sampling = [
-            self._start_sampler(sampler, archive) for sampler in self.samplers.values()
-        ]
+        self._sampling = [self._start_sampler(sampler) for sampler in self.samplers.values()]
         self.panel = Panel(config, self.samplers, pace)
         display = config.display
         self._painter = display and Painter(display, board, scheduler, self._events, pace)
         self.job = scheduler.spawn(MAIN, self._task())
+        self.desk = Desk(config, self.job.wake)
+        self._outlets = Outlets(config, board, self.desk, self.job.wake, self._note)
 
     def stop(self) -> None:
         self.stops_at = 0.0
         self.job.wake()
 
     def close(self) -> None:
-        """Let go of the folder, the socket and the pins."""
-        self._resources.close()
+        """Let go of the folder, the sockets and the pins."""
+        self._outlets.close()
+        self._archive.close()
 
-    def reset(self, name: str | None) -> list[str]:
-        """Without a name: the runs or, if there are none, every fit."""
-        fits = self.config.fits
-        names = (
-            [name]
-            if name
-            else [key for key, fit in fits.items() if not fit.is_sliding] or list(fits)
-        )
-        self._resets += names
-        return names
-
-    def _start_sampler(self, sampler: Sampler, archive: Archive) -> Job:
+    def _start_sampler(self, sampler: Sampler) -> Job:
         name, driver = sampler.sensor.name, sampler.sensor.driver
-        last = archive.last_rows.get(name)
+        last = self._archive.last_rows.get(name)
         if last and last[0].source == source_of(sampler.sensor):
             driver.resume(last[1])
         return self._scheduler.spawn(driver.lane or f"sensor {name}", sampler.task())
 
     def _task(self) -> Task[None]:
-        with self._resources:
-            self._open_controls()
-            self._notifier.send("READY=1")
-            tick = min(
-                TICK_SECONDS * self._pace, max(self.config.log.every / SECOND, self._pace / 10)
-            )
-            while (now := self._clock.uptime()) < self.stops_at and not self._scheduler.failure:
-                self._tick(now)
-                # Just after a multiple of the tick, which is when reports fall due.
-                yield min((now // tick + 1) * tick + 0.002, self.stops_at)
-            yield from self._shut_down()
-
-    def _open_controls(self) -> None:
-        self._control: Control | None = None
-        self._button: Button | None = None
-        try:
-            self._control = Control(self.config.log.dir, self.job.wake)
-            self._resources.callback(self._control.close)
-        except OSError as error:
-            self._note("control_down", cause=f"`status` and `reset` will not work: {error}")
-        if self.config.button is not None:
-            try:
-                self._button = Button(self._board, self.config.button, self.job.wake)
-                self._resources.callback(self._button.close)
-            except DeviceError as error:
-                self._note("button_down", cause=str(error))
-        self._pins = AlarmPins(self.config.alarms, self._board, self._note)
-        self._resources.callback(self._pins.close)
+        self._notifier.send("READY=1")
+        tick = min(TICK_SECONDS * self._pace, max(self.config.log.every / SECOND, self._pace / 10))
+        while (now := self._clock.uptime()) < self.stops_at and not self._scheduler.failure:
+            self._tick(now)
+            # Just after a multiple of the tick, which is when reports fall due.
+            yield min((now // tick + 1) * tick + 0.002, self.stops_at)
+        yield from self._shut_down()
 
     def _tick(self, now: float) -> None:
-        fitter, recorder = self.fitter, self.recorder
+        fitter, recorder, outlets = self.fitter, self.recorder, self._outlets
         if recorder.is_caught_up:
             fitter.follow_clock(self.wall.anchor)
         self._events += self.wall.update(now) + recorder.news(now)
-        if self._button:
-            self._obey_button(self._button)
-        requests = self._control.requests() if self._control else ()
-        answers = [(send, self._obey(request)) for request, send in requests]
-        has_reported = self._play(max(self._now() - 1, fitter.now + 1))
-        self._pins.update(fitter.engine)
+        if outlets.button:
+            self._obey_button(*outlets.button.poll())
+        self._play(max(self._now() - 1, fitter.now + 1), self.desk.take_resets())
+        outlets.pins.update(fitter.engine)
         if now >= self._screen_at:
-            self._screen_at = now + 0.9 * SCREEN_SECONDS * self._pace
+            self._screen_at = now + SCREEN_SECONDS * self._pace
             screen = self.panel.compose(
                 fitter.now, fitter.engine, fitter.report_on, recorder.trouble
             )
@@ -156,38 +118,35 @@ class Daemon:
         if now >= self._checkpoint_at:
             self._save_checkpoint(now)
         recorder.commit()
-        for send, answer in answers:
-            send(answer())
-        if has_reported:
-            self._publish()
+        self.desk.answer(partial(status, self), self.panel.fit_showing)
+        if now >= self._snapshot_at and outlets.control:
+            self._snapshot_at = now + SNAPSHOT_SECONDS
+            outlets.control.leave_snapshot(partial(status, self))
         self._notifier.feed_watchdog(now)
 
-    def _play(self, until: Millis) -> bool:
-        """Store and fit all that has come in. Return whether there was a report or a verdict."""
-        after, resets = self.fitter.now, self._first_resets
-        batch = list(
-            filter(None, [sampler.take(after, until) for sampler in self.samplers.values()])
-        )
-        for name in dict.fromkeys(self._resets):
-            resets.append(Reset(until, name))
-            self._events.append(Event(until, "reset", {"fit": name}))
-        self._first_resets, self._resets = [], []
+    def _play(self, until: Millis, to_reset: Sequence[str] = ()) -> None:
+        """Store and fit all that has come in."""
+        taken = [sampler.take(self.fitter.now, until) for sampler in self.samplers.values()]
+        batch = list(filter(None, taken))
+        resets, self._first_resets = self._first_resets + [Reset(until, n) for n in to_reset], []
         for samples in batch:
             self.recorder.put_samples(samples)
         for reset in resets:
             self.recorder.put_reset(reset)
         items: list[Report | Event] = [self._events.popleft() for _ in range(len(self._events))]
         items += self.fitter.play(batch, resets, until)
+        items += [Event(until, "reset", {"fit": name}) for name in to_reset]
         self._log(sorted(items, key=lambda item: item.time))
-        return bool(items)
 
     def _log(self, items: Iterable[Report | Event]) -> None:
+        label = self.wall.label
         for item in items:
-            self.recorder.put_lines(format_lines(item, self.config.fits, self.wall.label))
+            self.recorder.put_lines(format_lines(item, self.config.fits, label))
             if isinstance(item, Event):
                 fields = event_fields(item, self.config.fits)
                 self._journal(logfmt(fields))
-                self._screen_at = 0.0
+                self._outlets.announce({"time": timestamp(item.time + label.offset), **fields})
+                self._screen_at = self._snapshot_at = 0.0
                 if item.name in ("alarm", "result", "restore"):
                     self._checkpoint_at = 0.0
                 if item.name in ("result", "reset"):
@@ -198,37 +157,12 @@ class Daemon:
             self.recorder.put_checkpoint(checkpoint.encode())
             self._checkpoint_at = now + CHECKPOINT_SECONDS * self._pace
 
-    def _obey_button(self, button: Button) -> None:
-        presses, is_held = button.poll()
+    def _obey_button(self, presses: int, is_held: bool) -> None:
         for _ in range(presses):
             self.panel.turn_page(self.fitter.now)
             self._screen_at = 0.0
         if is_held:
-            # Never a sliding window, which a slip of the thumb could cost two weeks.
-            runs = [name for name, fit in self.config.fits.items() if not fit.is_sliding]
-            waiting = [name for name in runs if self.config.fits[name].waits_for_button]
-            showing = self.panel.fit_showing
-            self._resets += (
-                [showing] if showing and showing in (waiting or runs) else waiting or runs[:1]
-            )
-
-    def _obey(self, request: Message) -> Callable[[], Message]:
-        """Return what makes the answer, once this tick's samples and resets are in."""
-        wanted, names = request.get("fit"), {name.casefold(): name for name in self.config.fits}
-        name = names.get(str(wanted).casefold()) if wanted else None
-        if wanted and not name:
-            return lambda: {"error": unknown("fit", str(wanted), self.config.fits)}
-        if request.get("ask") == "reset":
-            return {"reset": self.reset(name)}.copy
-        is_watch = request.get("ask") == "watch"
-        return lambda: status(self, (name or self.panel.fit_showing) if is_watch else None)
-
-    def _publish(self) -> None:
-        if self._control and self._control.path.parent != self.config.log.dir:
-            draft = self._control.path.with_suffix(".new")
-            with suppress(OSError):
-                draft.write_text(json.dumps(status(self)))
-                draft.replace(snapshot_path(self._control.path))
+            self.desk.hold_button(self.panel.fit_showing)
 
     def _shut_down(self) -> Task[None]:
         self._notifier.send("STOPPING=1")
@@ -244,6 +178,7 @@ class Daemon:
         self.recorder.close()
         yield from self._wait_for([self.recorder.job], seconds=20)
         yield from self._wait_for([self._painter.job] if self._painter else [], seconds=2)
+        self.close()
         if not self.recorder.is_caught_up:
             self._journal("the disk did not take the last samples")
         if self._scheduler.failure:
@@ -254,7 +189,7 @@ class Daemon:
         while not all(job.is_done for job in jobs) and (now := self._clock.uptime()) < deadline:
             yield now + 0.005
 
-    def _note(self, name: str, **fields: object) -> None:
+    def _note(self, name: str, /, **fields: object) -> None:
         self._events.append(Event(self._now(), name, fields))
 
     def _now(self) -> Millis:

@@ -1,5 +1,6 @@
 """A bounded queue in front of the disk, so that a bad card stops nothing else."""
 
+import shutil
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -46,6 +47,7 @@ class Recorder:
         self._is_closing = False
         self._unreported: Counter[str] = Counter()
         self.dropped = 0
+        self.free_bytes: int | None = None
         self.trouble: str | None = None
         self.job = scheduler.spawn("disk", self._task())
 
@@ -134,6 +136,8 @@ class Recorder:
                 self._writer.write_checkpoint(checkpoint)
             elif sync:
                 self._writer.sync()
+            if checkpoint or sync:
+                self.free_bytes = shutil.disk_usage(self._log.dir).free
         except OSError as error:
             failure = error
         return failure

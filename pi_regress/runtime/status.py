@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pi_regress import __version__
@@ -50,15 +48,13 @@ def status(daemon: Daemon, plotted: str | None = None) -> Message:
         "plotted": plotted,
         "alarms": engine.alarm_states,
         "sensors": sensors,
-        "disk": {"fault": daemon.recorder.trouble, "dropped": daemon.recorder.dropped},
+        "disk": {
+            "fault": daemon.recorder.trouble,
+            "dropped": daemon.recorder.dropped,
+            "free_bytes": daemon.recorder.free_bytes,
+        },
         "display": [line.ljust(daemon.panel.columns) for line in daemon.panel.screen.lines],
     }
-
-
-def free_bytes(daemon: Daemon) -> int | None:
-    with suppress(OSError):
-        return shutil.disk_usage(daemon.config.log.dir).free
-    return None
 
 
 def _fit_status(fit: Fit, report: FitReport) -> Message:

@@ -1,0 +1,127 @@
+"""Prometheus metrics. Each scrape asks the daemon afresh, so nothing is ever frozen."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from math import inf
+
+from prometheus_client import CollectorRegistry, start_http_server
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from pi_regress.config.model import MetricsConfig
+from pi_regress.runtime.client import Message
+from pi_regress.times import SECOND, UNITS
+
+RETRY_SECONDS = 10.0
+HELP = {
+    "reading": "The latest reading, calibrated.",
+    "sensor_up": "Whether the sensor answered when last asked.",
+    "sensor_errors_total": "Failed attempts to read the sensor.",
+    "sensor_missed_ticks_total": "Samples that were due while the sensor's bus was busy.",
+    "readings_rejected_total": "Readings that were saturated, missing or not valid.",
+    "fit_state": "1 for the fit's present state.",
+    "fit_slope_per_second": "The slope against time, in y's unit.",
+    "fit_slope_ci95_per_second": "Half the width of the slope's 95% interval.",
+    "fit_gain": "The slope against another channel.",
+    "fit_gain_ci95": "Half the width of the gain's 95% interval.",
+    "fit_intercept": "The constant term. Against time, it is the fitted value now.",
+    "fit_r_squared": "The share of y's variance that the fit explains.",
+    "fit_samples": "Samples in the window.",
+    "fit_decay_rate_per_second": "An exponential model's rate, positive towards the baseline.",
+    "fit_time_to_target_seconds": "0 once reached, +Inf if never, absent while uncertain.",
+    "fit_class": "1 for the state that a classifier sees.",
+    "run_verdict": "1 for the last run's verdict.",
+    "alarm_active": "Whether the alarm is on.",
+    "disk_up": "Whether the logs are being written.",
+    "disk_dropped_rows_total": "Rows that were lost while the disk was failing.",
+    "disk_free_bytes": "Free space for the logs.",
+    "clock_trusted": "Whether the wall clock comes from NTP or an RTC.",
+}
+Series = tuple[str, Mapping[str, str], float | None]
+
+
+class Metrics(Collector):
+    def __init__(
+        self, settings: MetricsConfig, status: Callable[[], Message], note: Callable[..., None]
+    ) -> None:
+        self._settings, self._status, self._note = settings, status, note
+        self._closing = threading.Event()
+        threading.Thread(target=self._listen, name="metrics", daemon=True).start()
+
+    def collect(self) -> Iterator[Metric]:
+        families: dict[str, Metric] = {}
+        for name, labels, value in _series(self._status()):
+            if value is not None:
+                kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+                family = families.setdefault(name, kind(f"pi_regress_{name}", HELP[name]))
+                family.add_sample(f"pi_regress_{name}", dict(labels), value)
+        return iter(families.values())
+
+    def close(self) -> None:
+        self._closing.set()
+
+    def _listen(self) -> None:
+        """The service does not wait for the network, so its address may not exist yet."""
+        registry, has_failed = CollectorRegistry(), False
+        registry.register(self)
+        while not self._closing.wait(RETRY_SECONDS * has_failed):
+            try:
+                start_http_server(self._settings.port, self._settings.listen, registry)
+            except OSError as error:
+                if not has_failed:
+                    self._note(
+                        "metrics_down",
+                        cause=f"cannot listen on port {self._settings.port}: {error}",
+                    )
+                has_failed = True
+            else:
+                self._note("metrics_up", listen=self._settings.listen, port=self._settings.port)
+                return
+
+
+def _series(status: Message) -> Iterator[Series]:
+    for name, sensor in status["sensors"].items():
+        labels = {"sensor": name}
+        yield "sensor_up", labels, not sensor["fault"]
+        yield "sensor_errors_total", labels, sensor["errors"]
+        yield "sensor_missed_ticks_total", labels, sensor["missed"]
+        for key, channel in sensor["channels"].items():
+            yield "reading", labels | {"channel": key, "unit": channel["unit"]}, channel["value"]
+            yield "readings_rejected_total", labels | {"channel": key}, channel["rejected"]
+    for fit in status["fits"].values():
+        if fit["state"] != "stale":
+            yield from _fit_series(fit)
+    for name, is_on in status["alarms"].items():
+        yield "alarm_active", {"alarm": name}, is_on
+    yield "disk_up", {}, not status["disk"]["fault"]
+    yield "disk_dropped_rows_total", {}, status["disk"]["dropped"]
+    yield "disk_free_bytes", {}, status["disk"]["free_bytes"]
+    yield "clock_trusted", {}, status["clock"] == "set"
+
+
+def _fit_series(fit: Message) -> Iterator[Series]:
+    labels = {"fit": fit["fit"]}
+    with_unit = labels | {"unit": fit["value_unit"]}
+
+    def per_second(key: str) -> float | None:
+        return fit.get(key) and fit[key] * SECOND / UNITS[fit["per"]]
+
+    yield "fit_state", labels | {"state": fit["state"]}, 1
+    if "time" in fit["x"]:
+        yield "fit_slope_per_second", with_unit, per_second("slope")
+        yield "fit_slope_ci95_per_second", with_unit, per_second("ci95")
+    else:
+        yield "fit_gain", with_unit, fit["slope"]
+        yield "fit_gain_ci95", with_unit, fit["ci95"]
+    yield "fit_intercept", with_unit, fit["intercept"]
+    yield "fit_r_squared", labels, fit["r2"]
+    yield "fit_samples", labels, fit["n"]
+    yield "fit_decay_rate_per_second", labels, per_second("rate")
+    yield (
+        "fit_time_to_target_seconds",
+        labels,
+        {"reached": 0, "never": inf}.get(fit.get("eta", ""), fit.get("eta_s")),
+    )
+    for name, key in (("run_verdict", "verdict"), ("fit_class", "class")):
+        if fit.get(key):
+            yield name, labels | {key: fit[key]}, 1
