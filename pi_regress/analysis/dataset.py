@@ -35,7 +35,7 @@ class Variable:
 
     def _code(self, cell: str, cells: Sequence[str]) -> float:
         word = tidy(cell)
-        key = word.casefold().removesuffix(".0")
+        key = word.casefold().removesuffix(".0").rstrip(".")
         if key not in self._codes:
             if (is_missing(word) and key != "none") or self.is_closed:
                 return nan
@@ -63,6 +63,7 @@ class Dataset:
         self.files = files
         self.variables: list[Variable] = like.variables if like else []
         self.n = self.skipped = 0
+        self._empty = ""
         self.first_skipped: tuple[str, int] | None = None
         """The file and the line."""
         # /tmp is memory on a Pi.
@@ -78,7 +79,10 @@ class Dataset:
         for file in files:
             self._read(Table(file, request.hints, [*request.xs, request.y]), request)
         if not self.n:
-            raise InputError(f"no usable rows: {self.skipped_note or 'none is in the range'}")
+            empty = f"; {self._empty!r} has no value there" if self._empty else ""
+            raise InputError(
+                f"no usable rows: {self.skipped_note or 'none is in the range'}{empty}"
+            )
         self.terms: list[tuple[int, int | None]] = like.terms if like else self._terms()
         """For each x column of `rows`: its variable and, for text, its category."""
         for variable in self.variables:
@@ -151,9 +155,11 @@ class Dataset:
         for lines, values in batches:
             is_wanted = ~((values[:, -1] < start) | (values[:, -1] > end))
             is_bad = np.isnan(values).any(axis=1) & is_wanted
-            if is_bad.any():
-                self.skipped += int(is_bad.sum())
-                self.first_skipped = self.first_skipped or (table.name, lines[int(is_bad.argmax())])
+            self.skipped += int(is_bad.sum())
+            if self.skipped and not self.first_skipped:
+                row = int(is_bad.argmax())
+                self.first_skipped = table.name, lines[row]
+                self._empty = [*columns, *ranged][int(np.isnan(values[row]).argmax())].name
             self._keep(values[is_wanted & ~is_bad, : len(columns)])
         for variable, column in zip(self.variables, columns, strict=True):
             unit = table.unit(column)

@@ -34,6 +34,8 @@ class Entry(NamedTuple):
 def parse(data: bytes | str, source: str) -> Node:
     if len(data) > MOST_BYTES:
         raise ConfigError(source, None, f"the file is larger than {MOST_BYTES // 1024} KiB")
+    if isinstance(data, bytes):  # text pasted from a web page is indented with these
+        data = data.replace("\N{NO-BREAK SPACE}".encode(), b" ")
     try:
         return _Builder(yaml.parse(data, yaml.BaseLoader), source).document()
     except yaml.reader.ReaderError as error:

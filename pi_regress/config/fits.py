@@ -1,7 +1,6 @@
 """The `fits:` section."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 
 from pi_regress.config.model import (
@@ -31,13 +30,13 @@ _SHORT_LABELS = {"temperature": "Temp", "pressure": "Press", "humidity": "Humid"
 
 def default_fits(sensors: Sensors) -> dict[str, FitConfig]:
     """A trend for each channel."""
-    channels = [channel for sensor in sensors.values() for channel in sensor.channels.values()]
-    uses = Counter(channel.name for channel in channels)
-    fits = {}
-    for y in channels:
+    fits: dict[str, FitConfig] = {}
+    for y in (channel for sensor in sensors.values() for channel in sensor.channels.values()):
         label = _SHORT_LABELS.get(y.name, y.name)
-        if uses[y.name] > 1:
-            label = y.sensor if len(sensors[y.sensor].channels) == 1 else f"{y.sensor} {label}"
+        if len(sensors[y.sensor].channels) == 1:  # the end of a probe's ID tells it from others
+            label = f"T {y.sensor[-4:]}" if y.sensor.startswith("ds18b20_") else y.sensor
+        elif any(fit.label == label for fit in fits.values()):
+            label = f"{label} {y.sensor}"
         name = f"{y.sensor}_{y.name}"
         while name in fits:
             name += "_"

@@ -96,7 +96,7 @@ class Setting:
     def caption(self, default: str | None = None) -> str:
         """Short text to show on a display or in a log."""
         text = self.text(default)
-        if len(text) > 40 or not text.replace("\N{NO-BREAK SPACE}", " ").isprintable():
+        if len(text) > 40 or not text.isprintable():
             self.fail("needs at most 40 printable characters, on one line")
         return " ".join(text.split())
 

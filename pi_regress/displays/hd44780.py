@@ -60,10 +60,12 @@ class HD44780(Display):
     def set_up(self, board: Board) -> Steps[None]:
         self._connect(board)
         # These nibbles reach 4-bit mode from any state, even from half-way through a byte.
-        for nibble in (3, 3, 3, 2):
-            yield from self._send(bytes((BACKLIGHT,)) + _pulse(nibble, COMMAND))
-            yield 0.005
-        yield from self._send(_states(COMMAND, (TWO_LINES, DISPLAY_ON, LEFT_TO_RIGHT, HOME)))
+        # All but the first go in one burst, as the display is in one-line mode between them.
+        first, *rest = (bytes((BACKLIGHT,)) + _pulse(nibble, COMMAND) for nibble in (3, 3, 3, 2))
+        yield from self._send(first)
+        yield 0.005
+        settings = _states(COMMAND, (TWO_LINES, DISPLAY_ON, LEFT_TO_RIGHT, HOME))
+        yield from self._send(b"".join(rest) + settings)
         yield 0.002
         self._shown = [None] * self.rows
         for character, slot in self._slots.items():

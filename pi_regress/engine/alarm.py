@@ -14,7 +14,7 @@ class Alarm:
         self.config, self.fit = config, fit
         self.is_on = False
         self.contrary_since: Millis | None = None
-        self._was_above_target: bool | None = None
+        self._fears_above: bool | None = None
 
     def check(self, now: Millis, awake_since: Millis, report: FitReport) -> bool:
         """Return whether the alarm has just changed."""
@@ -41,10 +41,10 @@ class Alarm:
         return report.estimate.slope if limit.quantity == "slope" else self._eta(report)
 
     def save(self) -> list[Any]:
-        return [self.is_on, self.contrary_since, self._was_above_target]
+        return [self.is_on, self.contrary_since, self._fears_above]
 
     def load(self, saved: list[Any]) -> None:
-        self.is_on, self.contrary_since, self._was_above_target = saved
+        self.is_on, self.contrary_since, self._fears_above = saved
 
     def _applies(self, now: Millis, awake_since: Millis, report: FitReport) -> bool | None:
         config = self.config
@@ -75,10 +75,13 @@ class Alarm:
         if eta is None or target is None or report.value is None:
             return None
         is_above = report.value > target.level
-        if eta == "reached":
-            self._was_above_target = is_above
-            return 0
-        if is_above == self._was_above_target and self.is_on:
-            return 0  # still past the target, though the crossing has left the window
-        self._was_above_target = None
-        return inf if eta == "never" else eta
+        # A bare target can be met from either side. The alarm is about the way that it came.
+        if target.side:
+            self._fears_above = target.side > 0
+        elif isinstance(eta, float) and not self.is_on:
+            self._fears_above = not is_above
+        elif eta == "reached" and self._fears_above is None:
+            self._fears_above = is_above
+        if is_above == self._fears_above and (self.is_on or eta == "reached"):
+            return 0  # even once the crossing has left the window
+        return inf if isinstance(eta, str) else eta

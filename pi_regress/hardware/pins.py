@@ -43,7 +43,9 @@ def header_factory(dev: Path = Path("/dev")) -> Any:
 
 class Pins:
     def __init__(self, factory: Any) -> None:
-        self._factory = factory
+        # Passing it to each device is not enough: software SPI uses the default regardless.
+        if factory is not None:
+            gpiozero.Device.pin_factory = factory
 
     def input(self, pin: int, pull: str) -> "Input":
         pull_up = {"up": True, "down": False, "none": None}[pull]
@@ -59,7 +61,7 @@ class Pins:
     def _open(self, kind: str, *args: Any, **options: Any) -> Any:
         try:
             with warnings.catch_warnings(action="ignore", category=gpiozero.PinFactoryFallback):
-                return getattr(gpiozero, kind)(*args, **options, pin_factory=self._factory)
+                return getattr(gpiozero, kind)(*args, **options)
         except Exception as error:  # each pin library has errors of its own
             cure = "it needs a Pi, python3-lgpio, the gpio group and a pin that is free"
             raise DeviceError(f"GPIO is not available ({error}): {cure}", "no GPIO") from error

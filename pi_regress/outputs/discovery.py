@@ -85,7 +85,7 @@ def _reading(channel: Channel) -> Entity:
     value = f"value_json['{channel.name}']"
     return (
         "sensor",
-        f"reading_{channel}",
+        f"reading_{channel.sensor}__{channel.name}",
         _measurement(channel.unit, 2)
         | {
             "name": f"{channel.sensor} {channel.name}",

@@ -101,7 +101,7 @@ class Mqtt:
             self._client.publish(topic, json.dumps(settings), retain=True)
         sent = [
             self._retain(topic, json.dumps(state | {"time": status["time"]}))
-            for topic, state in _states(status)
+            for topic, state in states(status)
         ]
         # Last, so that nobody takes the numbers of an earlier life for live ones.
         return self._retain("availability", "online") if is_first else sent[-1]
@@ -138,7 +138,7 @@ class Mqtt:
         self._is_up = False
 
 
-def _states(status: Message) -> Iterator[tuple[str, Message]]:
+def states(status: Message) -> Iterator[tuple[str, Message]]:
     for name, sensor in status["sensors"].items():
         yield (
             f"sensor/{name}",

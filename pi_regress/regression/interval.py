@@ -36,10 +36,13 @@ def line_ci95(blocks: Sequence[Totals], shifts: Shifts) -> float | None:
     x_shift, y_shift = shifts
 
     # Where x rises steadily, 97% of its spread lies between the blocks: regress their means.
-    if 10 * xx >= 9 * common * (n * sxx - sx * sx):
+    all_xx, all_xy = n * sxx - sx * sx, n * sxy - sx * sy
+    if 10 * xx >= 9 * common * all_xx:
         freedom = len(blocks) - 2
         error = root(xx * yy - xy * xy << 2 * x_shift, xx * xx * freedom << 2 * y_shift)
-        return None if error is None else _finite(T_975[freedom] * error)
+        # A cycle as long as a block tilts the line but not the means, so their disagreement counts.
+        gap = ratio(xy * all_xx - all_xy * xx << x_shift, xx * all_xx << y_shift)
+        return None if error is None or gap is None else _finite(T_975[freedom] * hypot(error, gap))
 
     def slope_without(size: int, x: int, y: int, x_x: int, x_y: int, _: int) -> float | None:
         rest, x, y = n - size, sx - x, sy - y

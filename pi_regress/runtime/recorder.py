@@ -16,7 +16,7 @@ from pi_regress.storage.history import SampleFile
 from pi_regress.storage.writer import FITS, RESETS, Destination, Writer
 from pi_regress.times import SECOND
 
-SYNC_SECONDS = 28.0  # with the time that a sample takes to get here, under 30 s
+SYNC_SECONDS = 27.0  # with the time that a sample takes to get here and a slow card, under 30 s
 STALL_SECONDS = 4.0
 RETRY_SECONDS = 2.0
 QUEUE_BYTES = 8_000_000

@@ -15,7 +15,8 @@ UNKNOWN = "▒"
 
 @cache
 def _characters_by_shape() -> dict[bytes, str]:
-    return {font.lcd_rows(character): character for character in reversed(font.glyphs())}
+    shapes = {font.lcd_rows(character): character for character in reversed(font.glyphs())}
+    return shapes | {font.lcd_rows("\N{GREEK SMALL LETTER MU}"): "µ"}
 
 
 class LCD(SimulatedChip):

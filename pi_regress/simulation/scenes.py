@@ -131,7 +131,7 @@ def _calibration(world: World, noise: random.Random) -> None:
 
 
 SCENES = {
-    "room": Scene("A room warms by 1.2 °C an hour, and the pressure falls.", _room, 1, 600),
+    "room": Scene("A room warms by 1.2 °C an hour, and the pressure falls.", _room, 1, 601.2),
     "barometer": Scene(
         "A front arrives: the pressure falls 1.5 hPa an hour.", _barometer, 600, 2 * HOUR
     ),

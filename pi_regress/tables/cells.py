@@ -27,6 +27,7 @@ _QUANTITY = re.compile(
     r"(?P<minus>-?) ?(?P<unit>(?:[^\W\d]|[°%‰$€£¥])[\w°%/·^ ]{0,11})?(?(open)\))"
 )
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
+_DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -39,7 +40,7 @@ class BadCell(Exception):
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip()
+    return unicodedata.normalize("NFKC", cell).translate(_DASHES).strip()
 
 
 def is_missing(cell: str) -> bool:

@@ -76,7 +76,7 @@ def _cut_carefully(text: str, line: int, shape: Shape) -> Cells:
     torn = "\N{OBJECT REPLACEMENT CHARACTER}"
     for count, row in split(io.StringIO(re.sub("\0+", torn, text)), shape.delimiter):
         joined = "".join(row)
-        if not joined.strip(f" \t\n-=_{torn}") or joined[0] == "#":
+        if not joined.strip(f" \t\n-=_`{torn}") or joined[0] == "#":
             continue
         if known and known.issuperset(filled := [cell.strip() for cell in row if cell.strip()]):
             if filled != names and len(filled) == len(names):

@@ -92,9 +92,11 @@ class _Trial:
         )
         self.rows = [row for _, row in numbered]
         self.score = 0.0
+        self._header: Sequence[str] = ()
+        self._units: Sequence[str] = ()
         if numbered:
             self._first_line = numbered[0][0]
-            self._header, self._units = self._find_header(cells[: self._first_line])
+            self._find_header(cells[: self._first_line])
             filled = [cell for row in self.rows for cell in row if not is_missing(cell)]
             share = sum(map(is_value, filled)) / len(filled)
             nonblank = sum(bool(line.strip()) for line in lines[self._first_line :])
@@ -152,7 +154,7 @@ class _Trial:
                     return rows[index:]
         return []
 
-    def _find_header(self, above: list[list[str]]) -> tuple[Sequence[str], Sequence[str]]:
+    def _find_header(self, above: list[list[str]]) -> None:
         def merit(index: int) -> tuple[float, int, bool, int]:
             row = above[index]
             filled = sum(bool(cell.strip(" -=")) for cell in row)
@@ -164,10 +166,12 @@ class _Trial:
         plausible = [
             i for i in plausible if self._names(above[i]) or abs(len(above[i]) - self._width) <= 2
         ]
-        if not plausible:
-            return (), ()
-        index = max(plausible, key=merit)
-        return above[index], above[index + 1] if index + 1 < len(above) else ()
+        if plausible:
+            # All that follows the header and its units is rows, even if the first are broken.
+            index = max(plausible, key=merit)
+            self._header, self._first_line = above[index], index + 1
+            if above[index + 1 :] and not any(map(is_value, above[index + 1])):
+                self._units, self._first_line = above[index + 1], index + 2
 
 
 def _are_row_names(cells: Sequence[str]) -> bool:
