@@ -176,3 +176,8 @@ def test_the_interval_holds_the_true_slope_under_wandering_noise(steady_x):
         fit = line.fit()
         hits += abs(fit.slope - 0.5) <= fit.ci95
     assert 0.89 < hits / 300 < 0.99
+
+
+def test_a_cycle_as_long_as_a_block_is_no_certain_trend():
+    fit = filled((i, i % 10) for i in range(60)).fit()
+    assert 0 < fit.slope < fit.ci95

@@ -1,0 +1,96 @@
+import random
+
+import pytest
+
+from tests.rig import GAUGE
+
+
+def watch(rig, signal, condition, fit="window: 40s"):
+    rig.gauge(signal)
+    rig.begin(
+        f"{GAUGE}fits: {{f: {{y: gauge, per: s, {fit}}}}}\nalarms: {{a: {{fit: f, pin: 17, {condition}}}}}"
+    )
+
+
+def changes(rig):
+    """Each as (state, seconds after noon)."""
+    lines = rig.logged(event="alarm")
+    return [
+        (line["state"], int(line["time"][14:16]) * 60 + int(line["time"][17:19])) for line in lines
+    ]
+
+
+def test_an_alarm_waits_shows_logs_and_drives_its_pin(rig):
+    watch(rig, lambda t: 500 if 50 < t < 55 or 100 < t < 200 else 0, "value_above: 400, for: 10s")
+    rig.run_for(120)
+    assert rig.header.is_high(17) and "ALARM a|value > 400 L" in rig.screens(12)
+    rig.run_for(120)
+    assert changes(rig) == [("on", 111), ("off", 211)] and not rig.header.is_high(17)
+
+
+def test_a_slope_alarm_is_never_raised_from_a_few_points(rig):
+    watch(rig, lambda t: 100 - min(t, 3) * 5, "slope_below: -1")
+    rig.run_for(100)
+    assert changes(rig) == []
+
+
+@pytest.mark.parametrize(
+    ("hysteresis", "is_calm"), [("", True), ("hysteresis: 5", True), ("hysteresis: 0", False)]
+)
+def test_noise_at_the_limit_does_not_chatter(rig, hysteresis, is_calm):
+    noise = random.Random(1)
+    watch(rig, lambda t: 995 + t / 50 + noise.gauss(0, 0.5), f"value_above: 1000, {hysteresis}")
+    rig.run_for(600)
+    assert (len(changes(rig)) == 1) == is_calm
+
+
+def test_time_to_target_stays_on_once_the_target_is_passed(rig):
+    watch(
+        rig, lambda t: 400 - t if t < 600 else 2000, "eta_below: 100s", "window: 40s, target: 100"
+    )
+    rig.run_for(700)
+    (_, raised), (_, cleared) = changes(rig)
+    assert raised == pytest.approx(200, abs=1) and cleared > 600
+
+
+def test_a_stale_alarm(rig):
+    watch(rig, lambda t: 0, "stale: true, for: 20s")
+    rig.run_for(30)
+    rig.bus().faults = {0x48: "absent"}
+    rig.run_for(60)
+    rig.bus().faults = {}
+    rig.run_for(60)
+    assert changes(rig) == [("on", 53), ("off", 111)]
+
+
+def test_being_switched_off_is_no_stale_alarm(rig):
+    watch(rig, lambda t: 0, "stale: true")
+    rig.run_for(30)
+    rig.stop()
+    rig.run_for(600)
+    rig.begin()
+    rig.run_for(30)
+    assert changes(rig) == []
+
+
+@pytest.mark.parametrize(
+    "trouble", ["dead sensor", "restart", "unknown gap", "lost checkpoint", "reset"]
+)
+def test_only_evidence_clears_an_alarm(rig, trouble):
+    watch(rig, lambda t: -2 * t, "slope_below: -1")
+    rig.run_for(60)
+    rig.bus().faults = {0x48: "absent"}
+    if trouble == "reset":
+        rig.daemon.desk.reset()
+    elif trouble != "dead sensor":
+        rig.reboot(3600)
+        rig.clock.trusted = trouble != "unknown gap"
+        if trouble == "lost checkpoint":
+            (rig.log_dir / "checkpoint").unlink()
+        rig.begin()
+    rig.run_for(300)
+    assert rig.header.is_high(17) and {state for state, _ in changes(rig)} == {"on"}
+    rig.gauge(lambda t: 0)
+    rig.bus().faults = {}
+    rig.run_for(60)
+    assert not rig.header.is_high(17) and changes(rig)[-1][0] == "off"
