@@ -69,9 +69,8 @@ def test_everything_agrees_with_statsmodels(fit, table):
     rows = [(rng.gauss(5, 2), rng.random(), rng.choice(["oak", "ash", "elm"])) for _ in range(80)]
     rows = [(a, b, wood, 1 + 0.3 * a + (wood == "oak") + rng.gauss(0, 1)) for a, b, wood in rows]
     found = fit(table(rows, "a,b,wood,y"), "--predict", "4,0.5,OAK", x="a,b,wood")
-    model = api.ols(
-        "y ~ a + b + wood", dict(zip(("a", "b", "wood", "y"), zip(*rows, strict=True), strict=True))
-    ).fit()
+    frame = pytest.importorskip("pandas").DataFrame
+    model = api.ols("y ~ a + b + wood", frame(rows, columns=["a", "b", "wood", "y"])).fit()
     order = ["Intercept", "a", "b", "wood[T.elm]", "wood[T.oak]"]
     for key, theirs in (
         ("coefficients", model.params),
@@ -90,7 +89,9 @@ def test_everything_agrees_with_statsmodels(fit, table):
     assert {key: found[key] for key in names} == pytest.approx(
         {k: getattr(model, v) for k, v in names.items()}, rel=1e-9
     )
-    [interval] = model.get_prediction({"a": [4], "b": [0.5], "wood": ["oak"]}).conf_int(obs=True)
+    [interval] = model.get_prediction(frame({"a": [4], "b": [0.5], "wood": ["oak"]})).conf_int(
+        obs=True
+    )
     assert [found["predictions"][0][end] for end in ("low", "high")] == pytest.approx(
         list(interval), rel=1e-9
     )

@@ -70,7 +70,9 @@ FORMS = {
     "notes": lambda h, r: text(
         [*h, "note"], [[*row, '"a, b\nc"' * (i == 7)] for i, row in enumerate(r)]
     ),
-    "dashes for minus": lambda h, r: text(h, [[x, y.replace("-", "\N{EN DASH}")] for x, y in r]),
+    "dashes for minus": lambda h, r: text(
+        h, [[x, y.replace("-", "\N{EN DASH}\N{MINUS SIGN}"[len(x) % 2])] for x, y in r]
+    ),
     "capitals": lambda h, r: text([f" {name.upper()} " for name in h], r),
     "no last newline": lambda h, r: text(h, r).rstrip(),
     **{

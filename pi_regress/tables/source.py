@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
@@ -27,7 +28,8 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_32"]
+# The first that decodes wins: a column of numbers is too unlike prose to be ranked as such.
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 
 
 class Source:
@@ -44,8 +46,10 @@ class Source:
             raise InputError(f"{self.name} is a workbook or an archive; save the sheet as CSV")
         if len(head) == HEAD_BYTES:
             head = head.rstrip(bytes(range(128, 256)))  # perhaps half a character
-        guess = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
-        self._encoding = encoding or (guess.encoding if guess else "utf_8")
+        possible = (
+            match.encoding for match in from_bytes(head, cp_isolation=_ENCODINGS, threshold=inf)
+        )
+        self._encoding = encoding or min(possible, key=_ENCODINGS.index, default="utf_8")
 
     def chunks(self, *, with_progress: bool = False) -> Iterator[str]:
         """Runs of whole lines. Only the file's last line may lack its newline."""
