@@ -9,7 +9,7 @@ from typing import Any
 
 from pi_regress.config.model import Channel, FitConfig
 from pi_regress.engine.jumps import Jump
-from pi_regress.engine.messages import Estimate, FitReport, State, Verdict
+from pi_regress.engine.messages import Estimate, FitReport, Verdict
 from pi_regress.engine.model import Model, Others
 from pi_regress.engine.reading import Reading
 from pi_regress.engine.run import Run
@@ -65,7 +65,7 @@ class Fit:
         run = self._run
         if run and not run.result and run.ends is not None and now >= run.ends:
             latest = self._y.value_at(run.ends) or 0.0
-            report = self._measured("done", run.ends, latest)._replace(value=None)
+            report = self._measured(run.ends, latest)._replace(state="done", value=None)
             self._finish(run.ends, report, *run.judge(report, self._y.every))
 
     def reset(self, now: Millis) -> None:
@@ -102,7 +102,7 @@ class Fit:
             return FitReport(name, "settling", value, run=number, remaining=run.measures_from - now)
         if value is None:
             return FitReport(name, "warming", run=number)
-        return self._measured("ok" if self._is_warm() else "warming", now, value)
+        return self._measured(now, value)
 
     def quiet(self, now: Millis, awake_since: Millis) -> str | None:
         """The first of the fit's sensors whose reading is overdue."""
@@ -158,24 +158,25 @@ class Fit:
                 self.model = self._model_class(self.config, self._y.every)
         return start
 
-    def _is_warm(self) -> bool:
+    def _is_warm(self, n: int) -> bool:
         config = self.config
         if config.classifier:
             return True
         if config.min_span is not None:
-            return self.model.covered() >= config.min_span
+            return self.model.covered(n) >= config.min_span
         if config.span and config.min_samples is None:
-            return self.model.covered() >= config.span / 2
+            return self.model.covered(n) >= config.span / 2
         usual = config.samples / 2 if config.samples else WARM_RUN_SAMPLES
-        return len(self.model.window) >= (config.min_samples or usual)
+        return n >= (config.min_samples or usual)
 
-    def _measured(self, state: State, now: Millis, value: float) -> FitReport:
+    def _measured(self, now: Millis, value: float) -> FitReport:
         estimate, run = self.model.estimate(now, value), self._run
+        n = len(self.model.window)
         return FitReport(
             self.config.name,
-            state,
+            "ok" if self._is_warm(n) else "warming",
             value,
-            None if self.config.classifier else len(self.model.window),
+            None if self.config.classifier else n,
             estimate,
             self.model.skipped,
             self._point_arrow(estimate),

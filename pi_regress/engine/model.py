@@ -54,12 +54,12 @@ class Model(ABC):
     def skipped(self) -> int | None:
         return None
 
-    def covered(self) -> float:
-        """How long a stretch the rows stand for. Two rows far apart stand for little."""
-        by_count = len(self.window) * self._every
+    def covered(self, n: int) -> float:
+        """How long a stretch the window's `n` rows stand for. Two far apart stand for little."""
+        by_count = n * self._every
         if not by_count or not self.config.span:
             return by_count
-        return min(self._latest[0] - self.window.oldest()[0] + self._every, 2 * by_count)
+        return min(self._latest[0] - self.window.oldest(0) + self._every, 2 * by_count)
 
     def save(self) -> dict[str, Any]:
         rows = {"first": self._first, "latest": self._latest}
@@ -75,7 +75,7 @@ class Model(ABC):
         self._latest = [column[-1] for column in columns]
 
     def _oldest_y(self) -> float:
-        return (self.window.oldest() if self.config.is_sliding else self._first)[-1]
+        return self.window.oldest(-1) if self.config.is_sliding else self._first[-1]
 
     def _eta(self, first: float, value: float, wait: float | None) -> Eta:
         """`first` and `value` are the window's end readings; `wait` is the model's forecast."""

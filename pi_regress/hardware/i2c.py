@@ -1,6 +1,7 @@
 """I2C transfers through smbus2, with the kernel's error numbers turned into sentences."""
 
 import errno
+from functools import lru_cache
 from typing import Protocol
 
 from smbus2 import SMBus, i2c_msg
@@ -20,6 +21,7 @@ class Bus(Protocol):
 class LinuxBus:
     def __init__(self, number: int) -> None:
         device = f"/dev/i2c-{number}"
+        self._recurring = lru_cache(256)(_messages)  # building them costs more than the rest
         try:
             self._smbus = SMBus(number)
         except PermissionError:
@@ -31,15 +33,14 @@ class LinuxBus:
             raise BusUnavailable(f"{problem}: {cure}", "I2C is off") from None
 
     def transfer(self, address: int, data: bytes, count: int) -> bytes:
-        if not count:
-            self._smbus.i2c_rdwr(i2c_msg.write(address, data))
-            return b""
-        reply = i2c_msg.read(address, count)
-        if data:
-            self._smbus.i2c_rdwr(i2c_msg.write(address, data), reply)
-        else:
-            self._smbus.i2c_rdwr(reply)
-        return bytes(reply)
+        messages = (self._recurring if len(data) < 4 else _messages)(address, data, count)
+        self._smbus.i2c_rdwr(*messages)
+        return bytes(messages[-1]) if count else b""
+
+
+def _messages(address: int, data: bytes, count: int) -> list[i2c_msg]:
+    write = [i2c_msg.write(address, data)] if data or not count else []
+    return [*write, i2c_msg.read(address, count)] if count else write
 
 
 class Chip:

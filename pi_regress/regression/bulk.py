@@ -33,8 +33,9 @@ def _linear(columns: NDArray[np.float64]) -> Sums:
         exponents = []
         while largest := float(np.abs(rest).max()):
             exponents.append(max(frexp(largest)[1] - PIECE_BITS, SMALLEST_EXPONENT))
-            pieces.append(np.trunc(np.ldexp(rest, -exponents[-1])))
-            rest = rest - np.ldexp(pieces[-1], exponents[-1])
+            unit = 2.0 ** exponents[-1]
+            pieces.append(np.trunc(rest / unit))
+            rest = rest - pieces[-1] * unit
         shifts.append(max(0, -min(exponents, default=0)))
         first = len(pieces) - len(exponents)
         places.append([(first + i, exponent + shifts[-1]) for i, exponent in enumerate(exponents)])

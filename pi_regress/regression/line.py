@@ -39,16 +39,18 @@ class RollingLine(Window):
         """Add a point. One that is refused changes nothing."""
         if not (isfinite(x) and isfinite(y)):
             raise ValueError(f"x and y must be finite, not ({x}, {y})")
-        if self._span is not None and x < self._newest_key:
-            raise ValueError(f"with a span, x must not fall: {x} follows {self._newest_key}")
-        if self._end >= self._full_at:
+        if self._span is not None:
+            if x < self._newest_key:
+                raise ValueError(f"with a span, x must not fall: {x} follows {self._newest_key}")
+            self._newest_key = float(x)
+        end = self._end
+        if end >= self._full_at:
             self._make_room(1)
         xs, ys = self._columns
-        slot = (self._end - self._origin) % self._capacity
+        slot = (end - self._origin) % self._capacity
         xs[slot] = x
         ys[slot] = y
-        self._newest_key = xs[slot]
-        self._end += 1
+        self._end = end + 1
 
     def fit(self) -> LineFit | None:
         """The line as it is now, or None until there are two different x."""
@@ -88,7 +90,7 @@ class LineFit(Goodness):
     Anything undefined, or too large for a float, is None.
     """
 
-    __slots__ = ("_added", "_marks", "_removed", "_shifts", "_sx", "_sy", "_xx", "_xy", "n")
+    __slots__ = ("_added", "_marks", "_removed", "_shifts", "_xx", "_xy", "_yy", "n")
     terms = 1
 
     def __init__(
@@ -98,11 +100,14 @@ class LineFit(Goodness):
         self._added = added
         self._marks = marks
         self._shifts = shifts
-        self.n = n = added[0] - removed[0]
-        self._sx = sx = added[1] - removed[1]
-        self._sy = sy = added[2] - removed[2]
-        self._xx = n * (added[3] - removed[3]) - sx * sx
-        self._xy = n * (added[4] - removed[4]) - sx * sy
+        n, sx, sy, sxx, sxy, syy = added
+        gone, gone_x, gone_y, gone_xx, gone_xy, gone_yy = removed
+        self.n = n = n - gone
+        sx -= gone_x
+        sy -= gone_y
+        self._xx = n * (sxx - gone_xx) - sx * sx
+        self._xy = n * (sxy - gone_xy) - sx * sy
+        self._yy = n * (syy - gone_yy) - sy * sy
 
     @property
     def slope(self) -> float | None:
@@ -117,9 +122,10 @@ class LineFit(Goodness):
         """The line's value at `x`."""
         x_shift, y_shift = self._shifts
         numerator, denominator = float(x).as_integer_ratio()
-        from_mean = (numerator * self.n << x_shift) - self._sx * denominator
+        sx, sy = self._added[1] - self._removed[1], self._added[2] - self._removed[2]
+        from_mean = (numerator * self.n << x_shift) - sx * denominator
         scale = self._xx * denominator
-        return ratio(self._sy * scale + self._xy * from_mean, self.n * scale << y_shift)
+        return ratio(sy * scale + self._xy * from_mean, self.n * scale << y_shift)
 
     @property
     def ci95(self) -> float | None:
@@ -144,8 +150,7 @@ class LineFit(Goodness):
         return Solution(Sums(tuple(map(sub, self._added, self._removed)), self._shifts))
 
     def _squares(self) -> tuple[int, int]:
-        yy = self.n * (self._added[5] - self._removed[5]) - self._sy * self._sy
-        return self._xy * self._xy, self._xx * yy
+        return self._xy * self._xy, self._xx * self._yy
 
     def _scale(self) -> int:
         return self.n * self._xx << 2 * self._shifts[1]

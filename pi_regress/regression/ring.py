@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from array import array
+from bisect import bisect_right
 from collections.abc import Sequence
+
+NEARBY = 15
 
 
 class Ring:
@@ -17,6 +20,18 @@ class Ring:
 
     def _value(self, column: int, position: int) -> float:
         return self._columns[column][(position - self._origin) % self._capacity]
+
+    def _first_above(self, key: float, start: int) -> int:
+        """The first position from `start` on whose first column, which rises, exceeds `key`."""
+        keys, first = self._columns[0], (start - self._origin) % self._capacity
+        stop = first + self._end - start
+        if first + NEARBY < min(stop, self._capacity) and keys[first + NEARBY] > key:
+            stop = first + NEARBY  # the usual case, which then costs the same at any size
+        if stop > self._capacity and keys[-1] <= key:
+            return (
+                start - first + self._capacity + bisect_right(keys, key, 0, stop - self._capacity)
+            )
+        return start - first + bisect_right(keys, key, first, min(stop, self._capacity))
 
     def _slice(self, column: array[float], start: int, stop: int) -> array[float]:
         first = (start - self._origin) % self._capacity

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
@@ -29,6 +28,7 @@ class Window(Ring):
     _added: Totals
     _removed: Totals
     _marks: dict[int, Totals]
+    _next_mark: int
 
     def __init__(
         self,
@@ -77,10 +77,10 @@ class Window(Ring):
         self._settle()
         return [Sums(part, self._shifts) for part in cut(self._removed, self._added, self._marks)]
 
-    def oldest(self) -> list[float]:
-        """The first row of a bounded window that is not empty."""
+    def oldest(self, column: int) -> float:
+        """From the first row of a bounded window that is not empty."""
         self._settle()
-        return [self._value(column, self._removed[0]) for column in range(len(self._columns))]
+        return self._value(column, self._removed[0])
 
     def column(self, index: int) -> Sequence[float]:
         """A copy of one of a bounded window's columns."""
@@ -112,38 +112,39 @@ class Window(Ring):
 
     def _settle(self) -> None:
         """Bring the sums up to date with the ring."""
-        end, start = self._end, self._removed[0]
+        end = self._end
         if self._samples is not None:
-            if end > self._samples:
-                start = end - self._samples
+            start = end - self._samples if end > self._samples else 0
         elif self._span is not None:
-            start = self._first_in_span(start, self._newest_key - self._span)
+            start = self._first_above(self._newest_key - self._span, self._removed[0])
+        else:
+            start = 0
 
-        if end - start < self._too_few or start > self._added[0]:
+        n = end - start
+        if n < self._too_few or start > self._added[0]:
             self._sum_afresh(start)
-        elif end - start > self._too_many:
-            self._set_stride(end - start)
-        while self._next_mark <= end:
-            self._added = self._marks[self._next_mark] = self._advance(self._added, self._next_mark)
-            self._next_mark += self._stride
+        elif n > self._too_many:
+            self._set_stride(n)
+        if self._next_mark <= end:
+            self._leave_marks(start)
         if self._added[0] < end:
             self._added = self._advance(self._added, end)
 
-        if start > self._removed[0]:
-            nearest_mark = start - start % self._stride
-            if nearest_mark > self._removed[0]:
-                self._removed = self._marks.get(nearest_mark, self._removed)
-            if start > self._removed[0]:
-                self._removed = self._advance(self._removed, start)
-        if len(self._marks) > MOST_MARKS:
-            self._tidy(start)
+        behind = start - self._removed[0]
+        if behind > start % self._stride:  # a mark saves going through the rows again
+            self._removed = self._marks[start - start % self._stride]
+            behind = start % self._stride
+        if behind:
+            self._removed = self._advance(self._removed, start)
 
-    def _first_in_span(self, start: int, expired: float) -> int:
-        # Usually a row or two have expired, so look there before searching.
-        for position in range(start, min(start + 3, self._end)):
-            if self._value(0, position) > expired:
-                return position
-        return bisect_right(range(self._end), expired, start, key=lambda p: self._value(0, p))
+    def _leave_marks(self, start: int) -> None:
+        if len(self._marks) > MOST_MARKS:
+            if self._bounded and max(self._added).bit_length() > BLOATED_BITS * self._degree:
+                self._sum_afresh(start)
+            self._marks = {p: mark for p, mark in self._marks.items() if p > self._removed[0]}
+        for position in range(self._next_mark, self._end + 1, self._stride):
+            self._added = self._marks[position] = self._advance(self._added, position)
+            self._next_mark = position + self._stride
 
     def _advance(self, totals: Totals, stop: int) -> Totals:
         """Extend cumulative totals to position `stop`."""
@@ -179,13 +180,6 @@ class Window(Ring):
         self._too_many = 64 * stride
         self._next_mark = (self._added[0] // stride + 1) * stride
         self._marks = {p: mark for p, mark in self._marks.items() if p % stride == 0}
-
-    def _tidy(self, start: int) -> None:
-        if self._bounded and max(self._added).bit_length() > BLOATED_BITS * self._degree:
-            self._sum_afresh(start)
-            self._settle()
-        else:
-            self._marks = {p: mark for p, mark in self._marks.items() if p > start}
 
     def _make_room(self, count: int) -> None:
         self._settle()

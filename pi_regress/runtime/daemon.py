@@ -92,11 +92,13 @@ class Daemon:
 
     def _task(self) -> Task[None]:
         self._notifier.send("READY=1")
+        began = self._clock.uptime()
         tick = min(TICK_SECONDS * self._pace, max(self.config.log.every / SECOND, self._pace / 10))
         while (now := self._clock.uptime()) < self.stops_at and not self._scheduler.failure:
             self._tick(now)
             # Just after a multiple of the tick, which is when reports fall due.
-            yield min((now // tick + 1) * tick + 0.002, self.stops_at)
+            due = (now // tick + 1) * tick + 0.002
+            yield min(due, now + max(0.02, now - began), self.stops_at)  # more often at first
         yield from self._shut_down()
 
     def _tick(self, now: float) -> None:

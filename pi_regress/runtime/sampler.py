@@ -13,6 +13,7 @@ from pi_regress.steps import as_steps
 from pi_regress.storage.rows import source_of
 from pi_regress.times import SECOND, Millis
 
+BRISK_SECONDS = 0.1
 PROMPT_RETRIES = 3
 RETRY_SECONDS = (1.0, 10.0)
 FIRST_PROBATION, LONGEST_PROBATION_SECONDS = 3, 600
@@ -68,7 +69,13 @@ class Sampler:
         driver, clock, period = self.sensor.driver, self._board.clock, self._period
         origin, tick, width = clock.uptime(), 0, len(self.sensor.channels)
         while True:
-            values = yield from perform(as_steps(driver.measure()), clock)
+            tick += 1
+            # Waking up costs more than all the rest. At a brisk rate, a chip that holds its
+            # result is read when the next measurement is due anyway.
+            wait_until = (
+                origin + tick * period if driver.holds_result and period <= BRISK_SECONDS else 0.0
+            )
+            values = yield from perform(as_steps(driver.measure()), clock, wait_until)
             row = [
                 nan if value is None or not isfinite(value) else float(value) for value in values
             ]
@@ -78,8 +85,8 @@ class Sampler:
             self._good += 1
             if self._is_down:
                 self._recovering()
-            tick += 1
-            yield origin + tick * period
+            if not wait_until:
+                yield origin + tick * period
             # Take up the nearest tick. Those that have passed are counted, never made up.
             if (overdue := round((clock.uptime() - origin) / period) - tick) > 0:
                 self.missed += overdue

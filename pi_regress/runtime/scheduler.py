@@ -22,11 +22,11 @@ MAIN = "main"
 _DUE = attrgetter("due")
 
 
-def perform(steps: Steps[T], clock: Clock) -> Task[T]:
+def perform(steps: Steps[T], clock: Clock, earliest: float = 0.0) -> Task[T]:
     """Carry out a driver's steps. Each wait is served in full, even if the job is woken."""
     while True:
         try:
-            due = next(steps) + clock.uptime()
+            due = max(next(steps) + clock.uptime(), earliest)
         except StopIteration as finished:
             result: T = finished.value
             return result

@@ -31,6 +31,8 @@ class Sensor(Device):
     usual_every: Millis = SECOND
     every: Millis = SECOND
     """The configured interval."""
+    holds_result = False
+    """`measure` waits exactly once, and it does no harm if that wait is longer."""
     scale: str = ""
     """Any settings besides the wiring that change what the readings mean."""
 

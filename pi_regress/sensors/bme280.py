@@ -54,6 +54,7 @@ class BME280(I2CSensor):
     addresses = (0x76, 0x77)
     channels: Mapping[str, str] = {"temperature": "°C", "pressure": "hPa", "humidity": "%"}
     fastest = 20
+    holds_result = True
 
     def prepare(self) -> Steps[None]:
         model = identify(self.chip)

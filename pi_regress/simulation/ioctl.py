@@ -1,14 +1,17 @@
 """A simulated bus in place of the kernel, so that smbus2 and all above it run as on a Pi."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 import sys
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import smbus2
 
-from pi_regress.hardware.i2c import Bus
+if TYPE_CHECKING:
+    from pi_regress.hardware.i2c import Bus
 
 I2C_SLAVE, I2C_FUNCS, I2C_RDWR, I2C_SMBUS = 0x0703, 0x0705, 0x0707, 0x0720
 BYTE, BYTE_DATA, WORD_DATA = 1, 2, 3

@@ -71,25 +71,27 @@ class Numbers:
 
     def __init__(self, decide: Callable[[], str]) -> None:
         self._decide = decide
-        self._mark: str | None = None
+        self.mark: str | None = None
         self.unit = ""
 
-    def convert(self, cells: Sequence[str]) -> Floats:
+    def convert(self, cells: Sequence[str] | Floats) -> Floats:
         """NaN where a cell holds no finite number."""
-        if self._mark is None and re.search("[.,]", "".join(cells)):
-            self._mark = self._decide()
+        values = cells if isinstance(cells, np.ndarray) else self._parse(cells)
+        return np.where(np.isinf(values), nan, values)
+
+    def _parse(self, cells: Sequence[str]) -> Floats:
+        if self.mark is None and re.search("[.,]", "".join(cells)):
+            self.mark = self._decide()
         plain = cells
-        if self._mark == ",":  # and any point turns into something that is no float
+        if self.mark == ",":  # and any point turns into something that is no float
             plain = "\0".join(cells).replace(".", "?").replace(",", ".").split("\0")
         try:
-            values = np.fromiter(map(float, plain), float, len(cells))
+            return np.fromiter(map(float, plain), float, len(cells))
         except ValueError:
-            values = np.array([self._one(*each) for each in enumerate(cells)], float)
-        values[np.isinf(values)] = nan
-        return values
+            return np.array([self._one(*each) for each in enumerate(cells)], float)
 
     def _one(self, index: int, cell: str) -> float:
-        mark = self._mark or "."
+        mark = self.mark or "."
         if OTHER_MARK[mark] not in cell:
             with suppress(ValueError):
                 return float(cell.replace(mark, "."))

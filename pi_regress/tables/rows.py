@@ -3,40 +3,50 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from pi_regress.errors import InputError
-from pi_regress.tables.shape import SPACES, Shape, key, split
+from pi_regress.tables.shape import SPACES, SPACES_BUT_IN_DATES, Shape, key, split
 from pi_regress.tables.source import Source
 
 _SUMMARIES = frozenset(("total", "totals", "grandtotal", "sum", "mean", "average", "avg"))
 
 
+FLOAT, TEXT, UNWANTED = "f8", "O", "U1"
+
+
 class Cells(NamedTuple):
     lines: Sequence[int]
-    columns: Sequence[Sequence[str]]
-    """A row that is torn or misshapen is all blanks, so that it counts as skipped."""
+    columns: Sequence[Any]
+    """Text, or floats. A row that is torn or misshapen is all blanks, so it counts as skipped."""
 
 
-def cut(source: Source, shape: Shape, *, with_progress: bool = False) -> Iterator[Cells]:
+def cut(
+    source: Source,
+    shape: Shape,
+    kinds: Callable[[], Mapping[int, str]],
+    *,
+    with_progress: bool = False,
+) -> Iterator[Cells]:
+    """`kinds` says which cells are wanted, and which of them may come as floats straight away."""
     chunks, line, carried = source.chunks(with_progress=with_progress), shape.first_line + 1, ""
     text = next(chunks, "").split("\n", shape.first_line)[-1]
     while text:
         following = next(chunks, "")
         text, carried = carried + text, ""
-        if following and text.count('"') % 2 and len(text) < 4 * len(following):
+        if following and '"' in text and text.count('"') % 2 and len(text) < 4 * len(following):
             carried = text  # it ends inside a quoted cell
         else:
             is_plain = following or not _has_odd_ending(text, shape)
             try:
-                cells = (is_plain and _cut_plain(text, line, shape)) or _cut_carefully(
-                    text, line, shape
-                )
+                cells = is_plain and _cut_plain(text, line, shape, kinds())
+                yield cells or _cut_carefully(text, line, shape)
             except (csv.Error, ValueError) as error:
                 raise InputError(f"{source.name}, from line {line}: {error}") from None
-            yield cells
-            line += text.count("\n")
+            line += len(cells.lines) if cells else text.count("\n")
         text = following
 
 
@@ -51,20 +61,32 @@ def _is_summary(row: Sequence[str]) -> bool:
     return any(key(cell).rstrip(":") in _SUMMARIES for cell in row[:2])
 
 
-def _cut_plain(text: str, line: int, shape: Shape) -> Cells | None:
+def _cut_plain(text: str, line: int, shape: Shape, kinds: Mapping[int, str]) -> Cells | None:
     """Many times faster, for text in which every line is simply a row."""
-    delimiter, step, count = shape.delimiter, shape.width + 1, text.count("\n")
-    first_name = next(filter(None, shape.header), "\0")
-    if any(mark in text for mark in ('"', "\0", "#", first_name, f"\n{delimiter}")):
+    if "\0" in text or "#" in text or text.isspace() or shape.delimiter == SPACES_BUT_IN_DATES:
         return None
-    # Each newline becomes a cell, so that one short and one long row cannot hide each other.
-    if delimiter == SPACES:
-        cells, newline = text.replace("\n", " \0 ").split(), "\0"
-    else:
-        cells, newline = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)[:-1], "\n"
-    if len(cells) != count * step or cells[shape.width :: step].count(newline) != count:
-        return None
-    return Cells(range(line, line + count), [cells[i::step] for i in range(shape.width)])
+    lines, delimiter = text.split("\n")[:-1], None if shape.delimiter == SPACES else shape.delimiter
+
+    def load(kinds: Mapping[int, str]) -> Cells | None:
+        fields = [(str(cell), kinds.get(cell, UNWANTED)) for cell in range(shape.width)]
+        try:
+            table = np.loadtxt(
+                lines, fields, comments=None, delimiter=delimiter, quotechar='"', ndmin=1
+            )
+        except ValueError:
+            return None
+        columns = [table[name].tolist() if kind == TEXT else table[name] for name, kind in fields]
+        return Cells(range(line, line + len(lines)), columns) if len(table) == len(lines) else None
+
+    if FLOAT in kinds.values() and (cells := load(kinds)):
+        return cells
+    # With no number to fail on, a repeated header or an empty row would pass for a row.
+    suspects = (next(filter(None, shape.header), "\0"), f"\n{shape.delimiter}", ' "', "--")
+    return (
+        None
+        if any(suspect in f"\n{text}" for suspect in suspects)
+        else load(dict.fromkeys(kinds, TEXT))
+    )
 
 
 def _cut_carefully(text: str, line: int, shape: Shape) -> Cells:

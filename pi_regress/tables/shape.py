@@ -14,7 +14,7 @@ from pi_regress.tables.cells import CLOCK, DAY, is_missing, is_value, tidy
 
 HEAD_LINES = 150
 SPACES, SPACES_BUT_IN_DATES = " ", " date"
-DELIMITERS = ("\t", ";", ",", "|", SPACES_BUT_IN_DATES, SPACES)
+DELIMITERS = ("\t", ";", ",", "|", SPACES, SPACES_BUT_IN_DATES)
 _SPACED_CELL = {
     SPACES: re.compile(r'"([^"]*)"|(\S+)'),
     SPACES_BUT_IN_DATES: re.compile(rf'"([^"]*)"|((?:{DAY}) {CLOCK}\S*(?: [AP]M)?|\S+)', re.I),

@@ -12,7 +12,7 @@ from pi_regress.errors import InputError, unknown
 from pi_regress.tables import cells as looks
 from pi_regress.tables import dates
 from pi_regress.tables.cells import BadCell, Floats, Numbers
-from pi_regress.tables.rows import Cells, cut
+from pi_regress.tables.rows import FLOAT, TEXT, Cells, cut
 from pi_regress.tables.shape import discover, key, name_and_unit
 from pi_regress.tables.source import Source
 
@@ -94,7 +94,13 @@ class Table:
     ) -> Iterator[tuple[Sequence[int], Floats]]:
         """Line numbers, and the values on them. `encode` numbers the nth column's text."""
         converters = [self._converter(column) for column in columns]
-        for batch in cut(self._source, self._shape, with_progress=True):
+
+        def kinds() -> dict[int, str]:
+            cells = (cell for c in columns for cell in (c.cell, c.clock_cell) if cell is not None)
+            pointed = {cell for cell, numbers in self._numbers.items() if numbers.mark == "."}
+            return {cell: FLOAT if cell in pointed else TEXT for cell in cells}
+
+        for batch in cut(self._source, self._shape, kinds, with_progress=True):
             values = np.empty((len(batch.lines), len(columns)))
             for index, (column, convert) in enumerate(zip(columns, converters, strict=True)):
                 texts = _texts(batch, column)
@@ -157,15 +163,16 @@ class Table:
     def _converter(self, column: Column) -> Converter:
         if column.kind == "date" and not column.style:
             return dates.Dates(lambda: self._date_order(column)).convert
-        numbers = self._numbers[column.cell] = Numbers(lambda: self._decimal_mark(column))
+        numbers = Numbers(lambda: self._decimal_mark(column))
+        if column.kind != "text":
+            self._numbers[column.cell] = numbers
         if style := column.style:
             return lambda texts: dates.from_numbers(numbers.convert(texts), style)
         return numbers.convert
 
     def _everything_in(self, column: Column) -> Iterator[str]:
-        return (
-            text for batch in cut(self._source, self._shape) for text in batch.columns[column.cell]
-        )
+        for batch in cut(self._source, self._shape, lambda: {column.cell: TEXT}):
+            yield from batch.columns[column.cell]
 
     def _date_order(self, column: Column) -> str:
         if self._hints.dates in dates.ORDERS:
@@ -205,7 +212,7 @@ class Table:
 
 
 def _texts(batch: Cells, column: Column) -> Sequence[str]:
-    texts = batch.columns[column.cell]
+    texts: Sequence[str] = batch.columns[column.cell]
     if column.clock_cell is None:
         return texts
     pairs = zip(texts, batch.columns[column.clock_cell], strict=True)

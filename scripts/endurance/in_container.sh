@@ -1,0 +1,61 @@
+#!/bin/bash
+# The package's life under systemd: install, watchdog, outputs, upgrade, removal.
+config=/etc/pi-regress/pi-regress.yaml
+log=/var/lib/pi-regress/fits.log
+
+check() {
+    for _ in $(seq 90); do
+        if eval "$2" >/dev/null 2>&1; then echo "ok: $1" && return; fi
+        sleep 1
+    done
+    echo "FAILED: $1"
+    journalctl --no-pager -n 30 -u pi-regress
+    exit 1
+}
+unit() { systemctl show --value -p "$1" pi-regress; }
+as() { runuser -u "$1" -- "${@:2}"; }
+
+dpkg -i /root/pi-regress.deb >/dev/null
+check "installing enables the service" "systemctl is-enabled pi-regress"
+
+printf 'listener 1883 127.0.0.1\npassword_file /etc/mosquitto/users\n' >/etc/mosquitto/conf.d/test.conf
+mosquitto_passwd -c -b /etc/mosquitto/users me hunter2 && chown mosquitto /etc/mosquitto/users
+systemctl restart mosquitto
+echo hunter2 | install -D -m 600 /dev/stdin /etc/credstore/pi-regress.mqtt-password
+cat >$config <<END
+sensors: {ramp: {driver: command, command: [sh, -c, 'i=0; while sleep 1; do echo \$((i+=2)); done']}}
+fits: {ramp: {y: ramp, per: s, window: 1min}, curve: {y: ramp, degree: 2, target: 999}}
+display: none
+log: {every: 1s}
+mqtt: {host: localhost, username: me, name: test}
+metrics: {}
+END
+systemctl restart pi-regress
+check "it reports ready" "[ \$(unit SubState) = running ]"
+check "it fits" "grep 'fit=ramp .* n=5 ' $log"
+check "it may read the clock's state" "systemd-run -qP --wait -p CapabilityBoundingSet= -p \"SystemCallFilter=\$(unit SystemCallFilter)\" python3 -c 'import ctypes; assert ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512)) >= 0'"
+check "MQTT arrives, with the password from a credential" "mosquitto_sub -u me -P hunter2 -C 1 -W 2 -t pi-regress/test/fit/ramp"
+check "the metrics answer" "python3 -c 'import urllib.request as u; assert b\"slope\" in u.urlopen(\"http://127.0.0.1:9847\").read()'"
+
+useradd guest && useradd -G adm owner
+check "any user can read the log and the status" "as guest tail $log && as guest pi-regress status"
+check "but not reset" "! as guest pi-regress reset"
+check "which an administrator can" "as owner pi-regress reset"
+
+kill -STOP "$(unit MainPID)"
+check "the watchdog restarts a frozen daemon" "[ \$(unit NRestarts) = 1 ] && [ \$(unit SubState) = running ] && grep event=restore $log"
+
+dpkg -i /root/pi-regress.deb >/dev/null
+check "an upgrade keeps the edited configuration, and runs" "grep ramp $config && as guest pi-regress status"
+systemctl stop pi-regress
+check "it stops cleanly" "[ \$(unit Result) = success ] && tail -n 1 $log | grep event=stop"
+
+echo "windw: 1" >$config
+systemctl start pi-regress 2>/dev/null
+sleep 12
+check "a bad configuration does not loop" "[ \$(unit ActiveState) = failed ] && [ \$(journalctl -u pi-regress | grep -c 'unknown key') = 1 ]"
+
+systemd-analyze security pi-regress | tail -n 1
+dpkg --purge pi-regress >/dev/null
+check "removal keeps the data" "grep fit=ramp $log"
+echo "all passed"

@@ -1,0 +1,26 @@
+from collections import Counter
+from pathlib import Path
+
+from tests.rig import Rig
+from tests.soak import disagreements, soak
+
+DAY = 86400
+
+
+def main(folder):
+    rig, memory = Rig(folder), {}
+
+    def note_memory():
+        rig.journal.clear()
+        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        memory[int(rig.clock.elapsed // DAY)] = round(pages * 4096 / 1e6, 1)
+
+    soak(rig, 30 * DAY, calm=3600, seed=1, after_each=note_memory)
+    print("MB by day:", *memory.values())
+    print("events:", dict(Counter(line["event"] for line in rig.logged() if "event" in line)))
+    compared, different = disagreements(rig)
+    print(
+        f"{compared} lines compared; keys that differ:",
+        dict(Counter(key for keys in different for key in keys)),
+    )
+    assert set().union(*different) <= {"ci95", "eta", "eta_s"}
