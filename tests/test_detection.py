@@ -34,7 +34,7 @@ def test_first_boot_shows_something_useful_within_seconds(rig):
     assert list(config.sensors) == ["bme280_77", "ds18b20_000000000001", "cpu"]
     assert [fit.span // 3_600_000 for fit in config.fits.values()] == [1, 3, 1, 1, 1]
     rig.run_for(3)
-    assert rig.lcd.lines == ["Temp 21.50°C    ", "0/h        R² --"]
+    assert rig.lcd.lines == ["Temp 21.50°C    ", "0°C/h      R² --"]
 
 
 @pytest.mark.parametrize("name", I2C_CHIPS)

@@ -94,7 +94,7 @@ def test_a_scrambled_lcd_is_right_again_within_ten_seconds(rig, upset):
         rig.bus().faults = {}
         rig.lcd.power_on()
     rig.run_for(9.9)
-    assert rig.lcd.lines == right == ["Level 100 L     ", "0/min      R² --"]
+    assert rig.lcd.lines == right == ["Level 100 L     ", "0 L/min    R² --"]
     assert len(rig.rows("gauge")) >= int(rig.clock.elapsed) - 1
 
 

@@ -88,11 +88,13 @@ class Layout:
         if report.remaining:
             tails = [format_duration(max(report.remaining, SECOND)).replace(" ", "")]
         per = "/" + fit.slope_unit.rpartition("/")[2] if "/" in fit.slope_unit else ""
-        return self._first(
-            f"{slope}{per} ".ljust(self.columns - len(tail)) + tail
-            for slope in self._slopes(fit, report)
-            for tail in tails
-        ) or self._rate(fit, report)
+        slopes = list(self._slopes(fit, report))
+        forms = [(slope + per, tail) for slope in slopes for tail in tails]
+        if slopes and fit.baseline is None and report.estimate.slope is not None:
+            gap = " " * fit.slope_unit[:1].isalpha()
+            forms.insert(0, (slopes[0] + gap + fit.slope_unit, tails[0]))
+        padded = (f"{slope} ".ljust(self.columns - len(tail)) + tail for slope, tail in forms)
+        return self._first(padded) or self._rate(fit, report)
 
     def _rate(self, fit: FitConfig, report: FitReport) -> str:
         """The slope with its whole unit and, where there is room, its interval."""

@@ -1,8 +1,8 @@
 """gpiozero's mock pins on the simulated clock, and the things that hang on them."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
+from gpiozero import Device
 from gpiozero.pins.mock import MockFactory, MockPin, MockSPIDevice
 from gpiozero.pins.pi import PiPin
 
@@ -26,7 +26,8 @@ class _Pin(MockPin):  # type: ignore[misc]
 class Header:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self.factory = MockFactory(pin_class=_Pin)
+        self.factory = Device.pin_factory = MockFactory(pin_class=_Pin)
+        self.factory.reset()  # gpiozero 1.6 shares pins between factories
 
     def is_high(self, number: int) -> bool:
         return bool(self.factory.pin(number).state)
@@ -55,12 +56,12 @@ class Header:
         self.factory.pin(pins["e"]).on_fall = latch
 
     def attach_mcp3008(self, counts: Callable[[int], int]) -> None:
-        _MCP3008(counts, self.factory)
+        _MCP3008(counts)
 
 
 class _MCP3008(MockSPIDevice):  # type: ignore[misc]
-    def __init__(self, counts: Callable[[int], int], factory: Any) -> None:
-        super().__init__(11, 10, 9, 8, pin_factory=factory)
+    def __init__(self, counts: Callable[[int], int]) -> None:
+        super().__init__(11, 10, 9, 8)
         self._counts = counts
 
     def on_bit(self) -> None:

@@ -1,5 +1,6 @@
 """Reading and appending whole lines, so that a power cut never leaves half of one as data."""
 
+import ctypes
 import gzip
 import os
 import zlib
@@ -9,6 +10,8 @@ from io import BufferedIOBase
 from pathlib import Path
 
 CHUNK_BYTES = 1 << 17
+RESERVE_BYTES = 1 << 18
+_KEEP_SIZE = 1
 DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
 
 
@@ -59,6 +62,8 @@ def append(path: Path, text: str, header: str = "") -> None:
     try:
         size = _mend_tail(descriptor)
         data = (text if size else header + text).encode()
+        if not size or size // RESERVE_BYTES != (size + len(data)) // RESERVE_BYTES:
+            _reserve(descriptor, size, len(data) + RESERVE_BYTES)
         try:
             while data:
                 data = data[os.write(descriptor, data) :]
@@ -67,6 +72,14 @@ def append(path: Path, text: str, header: str = "") -> None:
             raise
     finally:
         os.close(descriptor)
+
+
+def _reserve(descriptor: int, start: int, length: int) -> None:
+    """Blocks that are taken one by one wear the card: each rewrites the file system's maps."""
+    with suppress(AttributeError):  # only Linux has it, and a refusal does no harm either
+        ctypes.CDLL(None).fallocate64(
+            descriptor, _KEEP_SIZE, ctypes.c_int64(start), ctypes.c_int64(length)
+        )
 
 
 def _mend_tail(descriptor: int) -> int:

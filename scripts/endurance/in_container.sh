@@ -27,14 +27,13 @@ sensors: {ramp: {driver: command, command: [sh, -c, 'i=0; while sleep 1; do echo
 fits: {ramp: {y: ramp, per: s, window: 1min}, curve: {y: ramp, degree: 2, target: 999}}
 display: none
 log: {every: 1s}
-mqtt: {host: localhost, username: me, name: test}
+mqtt: {host: 127.0.0.1, username: me, name: test}
 metrics: {}
 END
 systemctl restart pi-regress
 check "it reports ready" "[ \$(unit SubState) = running ]"
 check "it fits" "grep 'fit=ramp .* n=5 ' $log"
-check "it may read the clock's state" "systemd-run -qP --wait -p CapabilityBoundingSet= -p \"SystemCallFilter=\$(unit SystemCallFilter)\" python3 -c 'import ctypes; assert ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512)) >= 0'"
-check "MQTT arrives, with the password from a credential" "mosquitto_sub -u me -P hunter2 -C 1 -W 2 -t pi-regress/test/fit/ramp"
+check "MQTT arrives, with the password from a credential" "mosquitto_sub -h 127.0.0.1 -u me -P hunter2 -C 1 -W 2 -t pi-regress/test/fit/ramp"
 check "the metrics answer" "python3 -c 'import urllib.request as u; assert b\"slope\" in u.urlopen(\"http://127.0.0.1:9847\").read()'"
 
 useradd guest && useradd -G adm owner

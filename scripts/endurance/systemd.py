@@ -33,7 +33,7 @@ def main(folder, base=None):
     shutil.copy(package, root / "root/pi-regress.deb")
     shutil.copy(SCRIPTS / "endurance/in_container.sh", root / "root")
     nspawn = f"unshare -m systemd-nspawn -q -D {root} --register=no --keep-unit --link-journal=no --console=pipe".split()
-    needs = "apt-get -qq update && apt-get -qq install --no-install-recommends /root/pi-regress.deb mosquitto mosquitto-clients procps && dpkg --purge pi-regress"
+    needs = "export DEBIAN_FRONTEND=noninteractive; apt-get -qq update && apt-get -qq install --no-install-recommends /root/pi-regress.deb mosquitto mosquitto-clients procps && dpkg --purge pi-regress"
     subprocess.run(
         [*nspawn, "--resolv-conf=replace-host", "sh", "-c", needs],
         check=True,
