@@ -94,3 +94,10 @@ def test_only_evidence_clears_an_alarm(rig, trouble):
     rig.bus().faults = {}
     rig.run_for(60)
     assert not rig.header.is_high(17) and changes(rig)[-1][0] == "off"
+
+
+@pytest.mark.parametrize("target", ["100", "{above: 100}"])
+def test_time_to_target_stays_on_while_a_coarse_reading_sits_on_it(rig, target):
+    watch(rig, lambda t: t // 20 * 5, "eta_below: 100s", f"window: 200s, target: {target}")
+    rig.run_for(900)
+    assert [state for state, _ in changes(rig)] == ["on"]

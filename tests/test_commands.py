@@ -178,3 +178,21 @@ def test_the_demo_shows_a_believable_fit_at_once(cli, tmp_path):
 
 def test_the_demo_keeps_out_of_real_data(ask, rig, cli):
     assert cli("demo", "--for", "0", "--dir", rig.log_dir).code == 2
+
+
+def test_replay_never_calibrates_twice(ask, rig, cli, tmp_path):
+    def replay(*options):
+        (path := tmp_path / "export.csv").write_text(ask("export", *options).out)
+        return cli("replay", f"gauge={path}", f"other={path}", "--config", rig.config_file)
+
+    assert "use `export --raw`" in replay().err
+    assert float(fields(replay("--raw").out.splitlines()[-2])["slope"]) == pytest.approx(
+        60, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize(("unit", "code"), [("°F", 2), ("deg C", 0), ("Celsius", 0)])
+def test_replay_refuses_another_unit(rig, cli, tmp_path, unit, code):
+    rig.configure("sensors: {s: {driver: tmp102}}")
+    (tmp_path / "t.csv").write_text(f"time,Temperature ({unit})\n0,70\n1,71\n", "utf-8")
+    assert cli("replay", f"s={tmp_path}/t.csv", "--config", rig.config_file).code == code

@@ -99,6 +99,12 @@ def extra(lines):
         (extra("    degree: 6"), 11, "at most 5"),
         (extra("display: {address: 39}"), 11, "0x39 or 0x27"),
         (extra("display: {address: 0x76}"), 11, "already used by room"),
+        (extra("button: {pin: 2}"), 11, "used by the I2C bus"),
+        (
+            extra("    length: 1min\n    pass: {slope_above: 3, slope_below: -3}"),
+            12,
+            "nothing can pass",
+        ),
         (extra("button: {pin: 40}"), 11, "BCM"),
         (extra("alarms: {a: {fit: trend}}"), 11, "exactly one of"),
         (extra("alarms: {a: {fit: trend, eta_below: 1h}}"), 11, "no `target`"),

@@ -165,6 +165,8 @@ def test_the_first_skipped_line_is_named(fit):
         ("t,y\n01/02/2026,0\n01/03/2026,672\n", "--dates", {"day-first": 1, "month-first": 28}),
         ('t,y\n1,"1,000"\n2,"3,000"\n', "--decimal", {"comma": 2, "point": 2000}),
         ("t;y\n1;1.000\n2;3.000\n", "--decimal", {"point": 2, "comma": 2000}),
+        ("t,y\n00:00,0\n00:30,1\n", "--dates", {"hh:mm": 2, "mm:ss": 120}),
+        ("t,y\n26-03-14,0\n26-03-15,24\n", "--dates", {"year-first": 1}),
         ("t,y\n46024.5,0\n46025.5,24\n", "--dates", {"excel": 1, "none": 24}),
     ],
 )
@@ -189,8 +191,12 @@ def test_a_row_far_down_settles_an_ambiguity(fit):
         (b"PK\x03\x04....", "save the sheet as CSV"),
         (gzip.compress(b"x,y\n1,2\n" * 99)[:-9], "damaged"),
         (random.Random(0).randbytes(3000), "table.csv"),
-        ("x,y\n1,5,2,5\n2,5,3,5\n", "decimal comma"),
+        ("x,y\n1,5,2,5\n2,5,3,5\n", "but its rows have 4"),
         ("x,y\n1,20 °C\n2,70 °F\n3,20 °C\n", "line 3: '70 °F' is not in °C"),
+        ("x,y\n0,20,50\n1,21,53\n2,22,57\n", "give each column one name"),
+        ("x,y\n1,20,5\n2,21,3\n3,22,1\n", "quote decimal commas"),
+        ("x the y\n1 2\n2 3\n", "header has 3 names"),
+        ("x,y\n0,3.3k\n20,1.5k\n40,680\n", "end in k"),
         ("x;y\n1;2,5\n2;3.5\n3;4,5\n", "line 3"),
         ("x,y\n13/01/2026,1\n01/14/2026,2\n", "not in the same order"),
         ("x,y\n2026-03-29 01:30 CET,1\n2026-03-29 03:30 CEST,2\n", "from CET to CEST"),
@@ -200,7 +206,7 @@ def test_a_row_far_down_settles_an_ambiguity(fit):
         ("x,y\n1,2\n1,3\n", "never varies"),
         ("x,y\n1," + "2" * 2_000_000, "a line of over"),
     ],
-    ids=range(15),
+    ids=range(19),
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(fit, content, message):
     code, err = fit(content, "x", "y")
@@ -213,3 +219,26 @@ def test_standard_input():
         command, input=gzip.compress(b"1 2\n2 5\n"), capture_output=True, cwd=PROJECT
     ).stdout
     assert json.loads(out)["slope"] == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "x", "y", "slope"),
+    [
+        ("Time (s) Temp (C) Hum (%)\n0 20 50\n1 21 53\n2 22 56\n", "time", "temp", 1),
+        ("run time  air temp\n0  20\n1  22\n2  24\n", "run time", "air temp", 2),
+        ("Time (mm:ss),T\n00:00,20\n00:30,21\n25:00,70\n", 1, 2, 120),
+        ("t,T\n00:00.0,20\n00:30.0,21\n", 1, 2, 120),
+        ("t,T\n0:00:00,0\n23:00:00,23\n124:00:00,124\n", 1, 2, 1),
+        (",0,1\n0,10,7\n1,12,13\n2,14,19\n", 2, 3, 3),
+        ("x y\n1 0 5\n2 1 7\n3 2 9\n", "x", "y", 2),
+        (
+            '"Date Time, GMT",y\n01/13/26 01:00 PM,1\n01/13/26 02:00 PM,3\n',
+            "Date Time, GMT",
+            "y",
+            2,
+        ),
+    ],
+)
+def test_headers_and_clocks_that_could_mislead(fit, content, x, y, slope):
+    found = fit(content, x, y)
+    assert (found["slope"], found["skipped"]) == (pytest.approx(slope), 0)

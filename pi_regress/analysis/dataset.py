@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import inf, nan
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
@@ -49,6 +49,7 @@ class Variable:
 
 class Request(NamedTuple):
     xs: Sequence[str]
+    """Each is one column, or several with commas between."""
     y: str
     hints: Hints
     y_kind: Kind = "number"
@@ -71,13 +72,18 @@ class Dataset:
             "/var/tmp" if "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK) else None
         )
         self._spool = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
+        wanted = [request.y, *request.xs, *",".join(request.xs).split(",")]
+        tables = (Table(file, request.hints, list(filter(None, wanted))) for file in files)
+        first = next(tables)
+        groups = ([x] if first.find(x) is not None else x.split(",") for x in request.xs)
+        request = request._replace(xs=[name.strip() for group in groups for name in group])
         width = len(request.xs) + 1
         self.lowest, self.highest = np.full(width, inf), np.full(width, -inf)
         self._seen: list[set[float]] = [set() for _ in range(width)]
         self._last = np.empty((0, width))
         self._rises, self._falls = np.zeros(width, bool), np.zeros(width, bool)
-        for file in files:
-            self._read(Table(file, request.hints, [*request.xs, request.y]), request)
+        for table in chain([first], tables):
+            self._read(table, request)
         if not self.n:
             empty = f"; {self._empty!r} has no value there" if self._empty else ""
             raise InputError(

@@ -1,11 +1,12 @@
 """Check a configuration without touching any hardware, and say what it needs."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from pi_regress.cli import options
 from pi_regress.config.file import open_document
 from pi_regress.config.load import read_config
-from pi_regress.config.model import Config, FitConfig
+from pi_regress.config.model import Config, FitConfig, SensorConfig
 from pi_regress.config.needs import daily_bytes, window_bytes
 from pi_regress.terminal import columns
 from pi_regress.times import format_duration
@@ -21,15 +22,7 @@ def run(arguments: Namespace) -> None:
     print(f"{path} is valid." if path else "There is no configuration file, so the defaults apply.")
     if top["sensors"].is_empty:
         print("Sensors are detected at each start; `pi-regress scan` shows what would be found.")
-    rows = [
-        [
-            "sensor",
-            name,
-            f"{_device(s.driver.name, s.driver.place)} every {format_duration(s.every)}: "
-            + ", ".join(f"{c.name} ({c.unit})" if c.unit else c.name for c in s.channels.values()),
-        ]
-        for name, s in config.sensors.items()
-    ]
+    rows = [row for sensor in config.sensors.values() for row in _sensor_rows(sensor)]
     rows += [["fit", name, _describe(fit)] for name, fit in config.fits.items()]
     rows += [["alarm", name, f"{a.condition} on {a.fit}"] for name, a in config.alarms.items()]
     rows.append(["display", "", _display(config)])
@@ -46,6 +39,17 @@ def run(arguments: Namespace) -> None:
         print(f"Disk: about {_size(daily_bytes(config))} a day before compression")
     keep = config.log.keep
     print(f"Logs: {config.log.dir}, kept for {format_duration(keep) if keep else 'ever'}")
+
+
+def _sensor_rows(sensor: SensorConfig) -> Iterator[list[str]]:
+    channels = ", ".join(c.name + f" ({c.unit})" * bool(c.unit) for c in sensor.channels.values())
+    device = _device(sensor.driver.name, sensor.driver.place)
+    yield ["sensor", sensor.name, f"{device} every {format_duration(sensor.every)}: {channels}"]
+    for channel in sensor.channels.values():
+        if channel.calibration:
+            powers = ("", " × reading", *(f" × reading^{power}" for power in range(2, 11)))
+            terms = (f"{b:g}{power}" for b, power in zip(channel.calibration, powers, strict=False))
+            yield ["", "", f"{channel.name} = {' + '.join(terms)}".replace("+ -", "- ")]
 
 
 def _device(driver: str, place: str) -> str:

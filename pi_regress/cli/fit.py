@@ -30,7 +30,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--per", default="h", metavar="UNIT", help="where x is a date: s, min, h (default), d or w"
     )
     parser.add_argument(
-        "--predict", action="append", default=[], metavar="X[,X...]", help="may be repeated"
+        "--predict",
+        action="append",
+        default=[],
+        metavar="X[,X...]",
+        help="with several x, one point; may be repeated. Write --predict=-5,3 for a minus",
     )
     parser.add_argument(
         "--cv", type=table_options.whole(2, 100), metavar="K", help="cross-validate on K blocks"
@@ -58,7 +62,9 @@ def run(arguments: Namespace) -> None:
     if arguments.solver != "exact":
         found["descent"] = _descend(fitted, arguments)
     if arguments.predict:
-        found["predictions"] = [_predict(fitted, text) for text in arguments.predict]
+        texts = arguments.predict
+        points = ",".join(texts).split(",") if len(data.variables) == 2 else texts
+        found["predictions"] = [_predict(fitted, point) for point in points]
     if canvas:
         figure.draw(canvas, fitted, arguments.plot)
     print(json.dumps(found) if arguments.json else summary(fitted, found))

@@ -50,8 +50,18 @@ def time_range(arguments: Namespace) -> tuple[float, float]:
 
 def add_hints(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("where a table is ambiguous")
-    styles = ("day-first", "month-first", "year-first", "unix", "compact", "excel", "none")
-    group.add_argument("--dates", choices=styles)
+    styles = (
+        "day-first",
+        "month-first",
+        "year-first",
+        "hh:mm",
+        "mm:ss",
+        "unix",
+        "compact",
+        "excel",
+        "none",
+    )
+    group.add_argument("--dates", choices=styles, metavar="STYLE", help=", ".join(styles))
     group.add_argument("--decimal", choices=_DECIMAL_MARKS)
     group.add_argument("--delimiter", choices=_DELIMITERS)
     group.add_argument("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")

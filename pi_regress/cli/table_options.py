@@ -47,12 +47,9 @@ def request(arguments: Namespace, y_kind: Kind) -> Request:
             "the table has no dates, so --from and --to need numbers, for a numeric first x"
         )
 
-    xs = [name.strip() for names in arguments.x for name in names.split(",") if name.strip()]
-    if not xs:
-        raise InputError("--x names no column")
     is_limited = arguments.start or arguments.end
     return Request(
-        xs, arguments.y, options.hints(arguments), y_kind, limits if is_limited else None
+        arguments.x, arguments.y, options.hints(arguments), y_kind, limits if is_limited else None
     )
 
 

@@ -157,6 +157,9 @@ def _run(setting: Setting, model: str) -> RunConfig:
     )
     if passing and not run.limits:
         passing.fail(f"needs one of {', '.join(keys)}")
+    for above, below in zip(keys[::2], keys[1::2], strict=True):
+        if passing[above] and passing[below] and passing[above].number() >= passing[below].number():
+            passing.fail(f"nothing can pass, because {above} is not less than {below}")
     if passing and not (run.length or run.until):
         passing.fail("a verdict needs the run to end; add `length` or `until`")
     return run

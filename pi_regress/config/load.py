@@ -81,7 +81,11 @@ def _refuse_shared_wires(config: Config, top: Setting) -> None:
     # Several alarms may share one buzzer.
     by_pin = {alarm.pin: alarm.name for alarm in config.alarms.values() if alarm.pin is not None}
     users += [(top["alarms"][name], name, (f"GPIO{pin}",)) for pin, name in by_pin.items()]
-    owners: dict[str, str] = {}
+    devices = [sensor.driver for sensor in config.sensors.values()]
+    uses_header_bus = any(
+        device and device.bus == 1 and device.claims for device in (*devices, config.display)
+    )
+    owners = dict.fromkeys(("GPIO2", "GPIO3") if uses_header_bus else (), "the I2C bus")
     for setting, user, claims in users:
         for claim in claims:
             if claim in owners:

@@ -80,8 +80,9 @@ class Alarm:
             self._fears_above = target.side > 0
         elif isinstance(eta, float) and not self.is_on:
             self._fears_above = not is_above
-        elif eta == "reached" and self._fears_above is None:
+        elif eta == "reached" and self._fears_above is None and report.value != target.level:
             self._fears_above = is_above
-        if is_above == self._fears_above and (self.is_on or eta == "reached"):
+        is_there = is_above == self._fears_above or report.value == target.level
+        if is_there and (self.is_on or eta == "reached"):
             return 0  # even once the crossing has left the window
         return inf if isinstance(eta, str) else eta

@@ -82,13 +82,15 @@ class Command(Sensor):
     def measure(self) -> Steps[Values]:
         pause = min(self.every / SECOND / 5, 1.0)
         patience = max(LEAST_PATIENCE, 5 * self.every / SECOND)
+        unread = ""
         for _ in range(round(patience / pause)):
             for line in reversed(self._program.new_lines()):
+                unread = f"; the last was {line[:80].decode(errors='replace')!r}"
                 if values := self._parse(line.decode(errors="replace")):
                     return values
             yield pause
         expected = " ".join(f"{name}=NUMBER" for name in self.channels)
-        raise DeviceError(f"no line like `{expected}` came in {patience:g} s", "silent")
+        raise DeviceError(f"no line like `{expected}` came in {patience:g} s{unread}", "silent")
 
     def _parse(self, line: str) -> Values | None:
         """Read `21.5 40`, `21.5,40`, `temp=21.5 rh=40` or flat JSON."""

@@ -15,6 +15,8 @@ from pi_regress.storage.rerun import Merge
 from pi_regress.storage.rows import Stored
 from pi_regress.times import Millis
 
+RAW = "raw"
+
 
 def side_by_side(config: Config, first: str, last: str, *, raw: bool) -> Iterator[str]:
     """The text, in pieces. `first` and `last` are time stamps."""
@@ -22,7 +24,8 @@ def side_by_side(config: Config, first: str, last: str, *, raw: bool) -> Iterato
     for name, catalogue in history.files.items():
         history.files[name] = [f for f in catalogue if first[:10] <= f.path.name[:10] <= last[:10]]
     sensors = [_Sensor(sensor, raw) for sensor in config.sensors.values()]
-    names = (str(reading.channel) for sensor in sensors for reading in sensor.readings)
+    channels = (c for sensor in config.sensors.values() for c in sensor.channels.values())
+    names = (f"{c} ({RAW})" if raw and c.calibration else str(c) for c in channels)
     yield ",".join(["time", *names, "clock"]) + "\n"
     merge, boot = Merge(map(history.samples, config.sensors)), None
     while batch := merge.take():

@@ -1,5 +1,6 @@
 """A table standing in for a sensor."""
 
+import re
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -8,9 +9,11 @@ from pi_regress.config.model import SensorConfig
 from pi_regress.engine.messages import Samples
 from pi_regress.errors import InputError
 from pi_regress.storage.rows import Stored
+from pi_regress.storage.side_by_side import RAW
+from pi_regress.tables.ambiguity import TIME_NAME
 from pi_regress.tables.cells import Floats
 from pi_regress.tables.shape import key
-from pi_regress.tables.table import TIME_NAME, Column, Hints, Table
+from pi_regress.tables.table import Column, Hints, Table
 from pi_regress.times import SECOND, UNIT_NAMES, UNITS
 
 ROWS_AT_ONCE = 4096
@@ -76,10 +79,37 @@ def _time_column(table: Table) -> tuple[Column, float]:
     raise InputError(f"{table.name} has no column of dates, and none named `time`")
 
 
-def _channel_column(table: Table, sensor: SensorConfig, channel: str, time: Column) -> Column:
-    if table.find(exported := f"{sensor.name}.{channel}") is not None:
-        return table.column(exported, may_be_date=False)
+def _channel_column(table: Table, sensor: SensorConfig, name: str, time: Column) -> Column:
+    """It must hold what the driver would have given, since any calibration is yet to come."""
+    channel = sensor.channels[name]
+    if table.find(str(channel)) is not None:  # as `export` names it
+        column = table.column(str(channel), may_be_date=False)
+        if channel.calibration and column.unit != RAW:
+            raise InputError(f"{table.name} has {channel} calibrated already; use `export --raw`")
+        return column
     others = [column for column in table.columns() if column.kind == "number" and column != time]
-    if table.find(channel) is None and len(others) == len(sensor.channels) == 1:
-        return others[0]
-    return table.column(channel, may_be_date=False)
+    is_only = table.find(name) is None and len(others) == len(sensor.channels) == 1
+    column = others[0] if is_only else table.column(name, may_be_date=False)
+    theirs, ours, drivers = map(
+        _plain_unit, (column.unit, channel.unit, sensor.driver.channels[name])
+    )
+    if channel.calibration and theirs and theirs == ours != drivers:
+        problem = f"{table.name} has {column.name} in {column.unit} already"
+        raise InputError(f"{problem}; replay it with no `calibrate` for {channel}")
+    if (
+        not channel.calibration
+        and theirs
+        and ours
+        and not (theirs.startswith(ours) or ours.startswith(theirs))
+    ):
+        problem = f"{table.name} has {column.name} in {column.unit}, not {channel.unit}"
+        raise InputError(
+            f"{problem}; give {channel} that `unit`, or a `calibrate` that converts it"
+        )
+    return column
+
+
+def _plain_unit(unit: str) -> str:
+    return (
+        re.sub(r"°|º|deg(rees?)?|rh|\s", "", key(unit)).replace("mbar", "hpa").replace("lux", "lx")
+    )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 MISSING = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "none", "nil", "-", "--", "?", "."))
-CLOCK = r"\d{1,2}:\d{2}(?::\d{2}(?:[.,]\d+)?)?"
+CLOCK = r"\d{1,4}:\d{2}(?::\d{2})?(?:[.,]\d+)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY = (
     rf"\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|\d{{1,2}}[-/.]\d{{1,2}}[-/.](?:\d{{4}}|\d{{2}})(?!\d)"
@@ -28,6 +28,7 @@ _QUANTITY = re.compile(
 )
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
+_PREFIXES = frozenset("pnuμmkKMG")
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -73,6 +74,7 @@ class Numbers:
         self._decide = decide
         self.mark: str | None = None
         self.unit = ""
+        self._has_bare_numbers = False
 
     def convert(self, cells: Sequence[str] | Floats) -> Floats:
         """NaN where a cell holds no finite number."""
@@ -86,15 +88,21 @@ class Numbers:
         if self.mark == ",":  # and any point turns into something that is no float
             plain = "\0".join(cells).replace(".", "?").replace(",", ".").split("\0")
         try:
-            return np.fromiter(map(float, plain), float, len(cells))
+            values = np.fromiter(map(float, plain), float, len(cells))
+            self._has_bare_numbers = True
         except ValueError:
-            return np.array([self._one(*each) for each in enumerate(cells)], float)
+            values = np.array([self._one(*each) for each in enumerate(cells)], float)
+        if self._has_bare_numbers and self.unit in _PREFIXES:
+            raise BadCell(0, f"some numbers end in {self.unit} and some do not; write them out")
+        return values
 
     def _one(self, index: int, cell: str) -> float:
         mark = self.mark or "."
         if OTHER_MARK[mark] not in cell:
             with suppress(ValueError):
-                return float(cell.replace(mark, "."))
+                value = float(cell.replace(mark, "."))
+                self._has_bare_numbers |= value == value
+                return value
         if not (match := _QUANTITY.fullmatch(tidy(cell))) or is_date(cell):
             return nan
         whole, _, fraction = re.sub("[ '’_]", "", match["digits"]).partition(mark)

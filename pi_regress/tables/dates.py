@@ -1,7 +1,7 @@
 """A column of dates, as Unix milliseconds. Without an offset, a time is taken as UTC."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time
 from functools import cache, lru_cache
@@ -13,26 +13,16 @@ from pi_regress.tables.cells import CLOCK, BadCell, Floats, tidy
 from pi_regress.times import DAY, HOUR, MINUTE, SECOND
 
 ORDERS = ("day-first", "month-first", "year-first")
+SHORT_CLOCKS = ("hh:mm", "mm:ss")
 NUMERIC_STYLES = ("unix", "compact", "excel")
 _EXCEL_AT_1970 = 25569
-_THREE_NUMBERS = re.compile(r"(?<![\d:])(\d{1,2})([-/.])(\d{1,2})\2(?:\d{4}|\d{2})(?!\d)")
+THREE_NUMBERS = re.compile(r"(?<![\d:])(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
 _CLOCK_AND_ZONE = re.compile(
     rf"(?:(?<=\d)T)?({CLOCK}(?: ?[AP]\.?M\.?)?) ?(Z|[A-Z]{{2,5}}(?![A-Z]))?"
     r"(?: ?([-+])(\d\d):?(\d\d)?)?",
     re.I,
 )
 _PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?Z?)?")
-
-
-def order_evidence(cells: Iterable[str]) -> Iterable[tuple[str | None, str]]:
-    """For each date like 13/02/2026, the order that it proves; None for one like 01/02/2026."""
-    for cell in cells:
-        if match := _THREE_NUMBERS.search(cell):
-            first, second = int(match[1]), int(match[3])
-            if second > 12 or first > 12 or match[2] == ".":
-                yield "month-first" if second > 12 else "day-first", cell
-            else:
-                yield None, cell
 
 
 def numeric_style(values: Sequence[float]) -> str | None:
@@ -58,11 +48,12 @@ def from_numbers(values: Floats, style: str) -> Floats:
 
 
 class Dates:
-    """`decide` finds whether the day or the month comes first. It is asked only in need."""
+    """`order` and `short_clock` may read the whole file, so they are asked only in need."""
 
-    def __init__(self, decide: Callable[[], str]) -> None:
-        self._decide = cache(decide)
+    def __init__(self, order: Callable[[], str], short_clock: Callable[[], str]) -> None:
+        self._order, self._short_clock = cache(order), cache(short_clock)
         self._midnight = lru_cache(4096)(self._parse_day)
+        self._hours: dict[str, float] = {}
         self._zone: str | None = None
         self._last_clock, self._days_passed = 0.0, 0
 
@@ -73,12 +64,24 @@ class Dates:
             with suppress(ValueError):
                 micros: Floats = np.array(naive, "datetime64[us]").astype(np.int64) / 1000
                 return micros
-        return np.array([self._one(*each) for each in enumerate(cells)], float)
+        self._hours.clear()
+        return np.array([self._by_the_hour(*each) for each in enumerate(cells)], float)
+
+    def _by_the_hour(self, index: int, cell: str) -> float:
+        """A date is slow to parse, but many rows share their date and hour."""
+        hour, _, rest = cell.partition(":")
+        if len(hour) < 8 or (within := _within_hour(rest)) is None:
+            return self._one(index, cell)
+        if hour not in self._hours:
+            self._hours[hour] = self._one(index, f"{hour}:00")
+        return self._hours[hour] + within
 
     def _one(self, index: int, cell: str) -> float:
         if len(cell) >= 10 and not np.isnan(moment := _iso(cell)):
             return moment
         cell = tidy(cell)
+        if re.fullmatch(CLOCK, cell):
+            return self._clock_alone(cell)
         if match := re.fullmatch(r"(\d{8})[T_ -](\d{4}|\d{6})", cell):
             return _iso(match[1] + match[2], 8)
         if not (match := _CLOCK_AND_ZONE.search(cell)):
@@ -94,17 +97,27 @@ class Dates:
                     index, f"{problem}; such names are ambiguous, so write offsets like +01:00"
                 )
             self._zone = zone
-        if day := f"{cell[: match.start()]} {cell[match.end() :]}".strip(" ,_"):
-            return self._midnight(day) + since_midnight
-        if since_midnight == since_midnight:  # a clock alone: count the midnights that it passes
-            self._days_passed += since_midnight < self._last_clock - 12 * HOUR
-            self._last_clock = since_midnight
-        return self._days_passed * DAY + since_midnight
+        day = f"{cell[: match.start()]} {cell[match.end() :]}".strip(" ,_")
+        return self._midnight(day) + since_midnight if day else self._past_midnights(since_midnight)
+
+    def _clock_alone(self, text: str) -> float:
+        """A time of day, or a stopwatch that may run past 24 hours."""
+        is_minutes = text.count(":") == 1 and self._short_clock() == "mm:ss"
+        parts = zip(text.split(":"), (HOUR, MINUTE, SECOND)[is_minutes:], strict=False)
+        return self._past_midnights(
+            sum(float(part.replace(",", ".")) * unit for part, unit in parts)
+        )
+
+    def _past_midnights(self, clock: float) -> float:
+        if clock == clock:
+            self._days_passed += clock < self._last_clock - 12 * HOUR
+            self._last_clock = clock
+        return self._days_passed * DAY + clock
 
     def _parse_day(self, text: str) -> float:
         from dateutil.parser import parse
 
-        order = self._decide() if _THREE_NUMBERS.search(text) else None
+        order = self._order() if THREE_NUMBERS.search(text) else None
         try:
             # Two different defaults give one date only if the text is a whole date.
             first, second = (
@@ -116,6 +129,12 @@ class Dates:
         except (ValueError, OverflowError):
             return nan
         return _millis(first) if first == second else nan
+
+
+@lru_cache(4096)
+def _within_hour(text: str) -> float | None:
+    match = re.fullmatch(r"([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]{1,3})?))?", text)
+    return match and int(match[1]) * MINUTE + round(float(match[2] or 0) * SECOND)
 
 
 def _iso(text: str, date_digits: int = 0) -> float:
@@ -133,7 +152,7 @@ def _millis(moment: datetime) -> float:
 def _time_of_day(text: str) -> float:
     clock, half = re.fullmatch(r"([\d:.,]+) ?([APap])?.*", text).groups()  # type: ignore[union-attr]
     try:
-        parsed = time.fromisoformat(clock if clock[2] == ":" else f"0{clock}")
+        parsed = time.fromisoformat(clock if clock[1] != ":" else f"0{clock}")
     except ValueError:
         return nan
     hour = parsed.hour % 12 + 12 * (half in "Pp") if half else parsed.hour

@@ -6,7 +6,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from pi_regress.errors import InputError
@@ -70,65 +69,78 @@ def discover(text: str, wanted: Collection[str], delimiter: str | None) -> Shape
 
 
 class _Trial:
+    """How much like a table the lines look when cut at one delimiter."""
+
     def __init__(self, lines: Sequence[str], delimiter: str, wanted: Collection[str]) -> None:
-        self._delimiter, self._wanted = (
-            delimiter,
-            {key(name) for name in wanted if not name.isdecimal()},
-        )
+        self._lines, self._delimiter = lines, delimiter
+        self._wanted = {key(name) for name in wanted if not name.isdecimal()}
         # Line by line, so that a stray quote in a title cannot swallow the table.
         cells = [next(split([line.lstrip("#")], delimiter))[1] for line in lines]
-        is_comment = [line.startswith("#") for line in lines]
-        candidates = [
-            (number, row)
-            for number, row in enumerate(cells)
-            if len(row) > 1
-            and any(map(is_value, row))
-            and not (is_comment[number] or self._names(row))
-        ]
+        candidates = [(n, row) for n, row in enumerate(cells) if self._may_be_row(lines[n], row)]
         widths = Counter(len(row) for _, row in candidates)
         self._width = max(widths, key=lambda width: (widths[width], width), default=0)
-        numbered = self._from_first_typical(
-            [item for item in candidates if len(item[1]) == self._width]
-        )
+        numbered = self._from_first_typical([c for c in candidates if len(c[1]) == self._width])
         self.rows = [row for _, row in numbered]
         self.score = 0.0
         self._header: Sequence[str] = ()
         self._units: Sequence[str] = ()
         if numbered:
-            self._first_line = numbered[0][0]
-            self._find_header(cells[: self._first_line])
+            self._first_line = self._first_row = numbered[0][0]
+            self._find_header(
+                [
+                    self._headings(*each)
+                    for each in zip(lines, cells[: self._first_line], strict=False)
+                ]
+            )
             filled = [cell for row in self.rows for cell in row if not is_missing(cell)]
-            share = sum(map(is_value, filled)) / len(filled)
-            nonblank = sum(bool(line.strip()) for line in lines[self._first_line :])
-            fits = len(self._header) in (self._width, self._width - 1)
-            self.score = share + len(self.rows) / nonblank + 0.3 * fits + self._names(self._header)
-            self.score += 0.1 * (len(self._header) == self._width)
+            values = sum(map(is_value, filled)) / len(filled)
+            regular = len(self.rows) / sum(bool(line.strip()) for line in lines[self._first_line :])
+            headed = {0: 0.4, 1: 0.3}.get(self._width - len(self._header), 0)
+            self.score = values + regular + headed + self._names(self._header)
 
     def shape(self) -> Shape:
-        header, has_row_names = [cell.strip() for cell in self._header], False
-        if header and len(header) < self._width:
-            if not any(cell.strip() for row in self.rows for cell in row[len(header) :]):
-                header += [""] * (self._width - len(header))
-            elif len(header) == self._width - 1 and _are_row_names([row[0] for row in self.rows]):
-                header, has_row_names = ["", *header], True
-            else:
-                problem = (
-                    f"its header has {len(header)} names, but its rows have {self._width} cells"
+        header, width = [cell.strip() for cell in self._header], self._width
+        is_short = 0 < len(header) < width and any(
+            "".join(row[len(header) :]).strip() for row in self.rows
+        )
+        has_row_names = is_short and len(header) == width - 1 and self._has_row_names()
+        if (is_short and not has_row_names) or (
+            len(header) > width and self._delimiter in _SPACED_CELL
+        ):
+            if self._wanted or self._delimiter == ",":
+                cure = "give each column one name" + ", and quote decimal commas" * (
+                    self._delimiter == ","
                 )
                 raise InputError(
-                    f"{problem}; a decimal comma needs quotes, or semicolons between cells"
+                    f"its header has {len(header)} names, but its rows have {width} cells; {cure}"
                 )
-        units = (
-            [cell.strip(" ()[]") for cell in self._units] if len(self._units) == self._width else []
+            header = []
+        header = [*[""] * has_row_names, *header, *[""] * width][:width] if header else []
+        units = [cell.strip(" ()[]") for cell in self._units] if len(self._units) == width else []
+        return Shape(self._delimiter, self._first_line, header, units, self.rows, has_row_names)
+
+    def _may_be_row(self, line: str, row: Sequence[str]) -> bool:
+        is_pandas_header = list(row) == ["", *map(str, range(len(row) - 1))]
+        is_other = line.startswith("#") or is_pandas_header or self._names(row)
+        return len(row) > 1 and any(map(is_value, row)) and not is_other
+
+    def _headings(self, line: str, cells: list[str]) -> list[str]:
+        """Between spaces, a name may be several words: `Temp (C)`, or set off by wider gaps."""
+        if self._delimiter not in _SPACED_CELL or len(cells) <= self._width:
+            return cells
+        line = line.lstrip("#").strip()
+        ways = (re.split(gap, line) for gap in (r"\s{2,}|\t", r"\s+(?![\s(\[])"))
+        return next((names for names in ways if len(names) == self._width), cells)
+
+    def _has_row_names(self) -> bool:
+        """R quotes them, or counts from 1. Unquoted decimal commas must not pass for that."""
+        names = [row[0] for row in self.rows]
+        if self._lines[self._first_row].startswith('"') or not any(map(is_value, names)):
+            return len(set(names)) == len(names)
+        may_be_commas = self._delimiter == "," and all(
+            re.fullmatch(r"-?\d+", cell) for row in self.rows for cell in row
         )
-        return Shape(
-            self._delimiter,
-            self._first_line,
-            header[: self._width],
-            units,
-            self.rows,
-            has_row_names,
-        )
+        return names[:3] == ["1", "2", "3"][: len(names)] and not may_be_commas
 
     def _names(self, row: Sequence[str]) -> float:
         """The share of the wanted names that a row holds."""
@@ -145,13 +157,7 @@ class _Trial:
         for index, (_, row) in enumerate(rows):
             cells = [cell for cell, is_typical in zip(row, typical, strict=True) if is_typical]
             if 2 * sum(map(is_value, cells)) > sum(not is_missing(cell) for cell in cells) > 0:
-                following = rows[index + 1 : index + 2]
-                if (
-                    len(list(filter(str.strip, row))) > 1
-                    or not following
-                    or following[0][0] == rows[index][0] + 1
-                ):
-                    return rows[index:]
+                return rows[index:]
         return []
 
     def _find_header(self, above: list[list[str]]) -> None:
@@ -172,10 +178,3 @@ class _Trial:
             self._header, self._first_line = above[index], index + 1
             if above[index + 1 :] and not any(map(is_value, above[index + 1])):
                 self._units, self._first_line = above[index + 1], index + 2
-
-
-def _are_row_names(cells: Sequence[str]) -> bool:
-    if all(cell.isdecimal() for cell in cells):
-        steps = [int(after) - int(before) for before, after in pairwise(cells)]
-        return all(step > 0 for step in steps) and 2 * steps.count(1) >= len(steps)
-    return len(set(cells)) == len(cells) and not any(map(is_value, cells))

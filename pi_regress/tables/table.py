@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pi_regress.errors import InputError, unknown
+from pi_regress.tables import ambiguity, dates
 from pi_regress.tables import cells as looks
-from pi_regress.tables import dates
 from pi_regress.tables.cells import BadCell, Floats, Numbers
 from pi_regress.tables.rows import FLOAT, TEXT, Cells, cut
 from pi_regress.tables.shape import discover, key, name_and_unit
@@ -18,7 +20,6 @@ from pi_regress.tables.source import Source
 
 Kind = Literal["number", "date", "text"]
 Converter = Callable[[Sequence[str]], Floats]
-TIME_NAME = re.compile(r"(t|ts|zeit|utc|day|when|.*(time|date|datum|stamp|epoch|unix).*)")
 
 
 class Hints(NamedTuple):
@@ -45,10 +46,9 @@ class Table:
     def __init__(self, name: str, hints: Hints, wanted: Sequence[str] = ()) -> None:
         self._source, self._hints = Source(name, hints.encoding), hints
         self.name = self._source.name
-        try:
-            self._shape = discover(next(self._source.chunks(), ""), wanted, hints.delimiter)
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from None
+        head = next(self._source.chunks(), "")
+        with self._naming_the_file():
+            self._shape = discover(head, wanted, hints.delimiter)
         self._indexes = range(self._shape.has_row_names, self._shape.width)
         self._numbers: dict[int, Numbers] = {}
 
@@ -83,9 +83,8 @@ class Table:
 
     def unit(self, column: Column) -> str:
         """From the header or, once they have been read, from the cells."""
-        return column.unit or (
-            self._numbers[column.cell].unit if column.cell in self._numbers else ""
-        )
+        numbers = self._numbers.get(column.cell)
+        return column.unit or (numbers.unit if numbers else "")
 
     def batches(
         self,
@@ -104,14 +103,10 @@ class Table:
             values = np.empty((len(batch.lines), len(columns)))
             for index, (column, convert) in enumerate(zip(columns, converters, strict=True)):
                 texts = _texts(batch, column)
-                try:
+                with self._naming_the_file(batch.lines):
                     values[:, index] = (
                         encode(index, texts) if encode and column.kind == "text" else convert(texts)
                     )
-                except BadCell as error:
-                    raise InputError(
-                        f"{self.name}, line {batch.lines[error.index]}: {error}"
-                    ) from None
             yield batch.lines, values
 
     def _sample(self, cell: int) -> list[str]:
@@ -123,6 +118,7 @@ class Table:
         shape, sample = self._shape, self._sample(cell)
         name, unit = name_and_unit(shape.header[cell]) if shape.header else ("", "")
         unit = unit or (shape.units[cell] if shape.units else "")
+        unit = "" if ": " in unit else unit  # a remark, such as a serial number
         column = Column(cell, name or f"column {self._indexes.index(cell) + 1}", unit, "number")
         if 2 * sum(map(looks.is_date, sample)) > len(sample):
             for day, clock in ((cell, cell + 1), (cell - 1, cell)):
@@ -133,37 +129,39 @@ class Table:
             return column._replace(kind="date")
         if 2 * sum(map(looks.is_value, sample)) < len(sample):
             return column._replace(kind="text")
-        style = self._numeric_date_style(name, sample) if may_be_date else None
+        with self._naming_the_file():
+            style = (
+                ambiguity.numeric_date_style(name, sample, self._hints.dates)
+                if may_be_date
+                else None
+            )
         return column._replace(kind="date", style=style) if style else column
 
     def _all_match(self, cell: int, pattern: str) -> bool:
         sample = self._sample(cell) if cell in self._indexes else []
         return 2 * sum(bool(re.fullmatch(pattern, text, re.I)) for text in sample) > len(sample)
 
-    def _numeric_date_style(self, name: str, sample: Sequence[str]) -> str | None:
-        """Plain numbers are dates only if they are in the range of dates and named like them."""
-        said = self._hints.dates
-        numbers = [
-            float(text.replace(",", "."))
-            for text in sample
-            if re.fullmatch(r"\d+([.,]\d+)?([eE]\+?\d+)?", text)
-        ]
-        style = dates.numeric_style(numbers) if numbers and said != "none" else None
-        if said in dates.NUMERIC_STYLES:
-            return said if style or TIME_NAME.fullmatch(key(name)) else None
-        if not (TIME_NAME.fullmatch(key(name)) if name else numbers == sorted(numbers)):
-            return None
-        if style == "excel" and "date" not in key(name):
-            if name and any(number % 1 for number in numbers):
-                problem = f"{sample[0]} in {name!r} may be a spreadsheet's date or a plain number"
-                raise InputError(f"{self.name}: {problem}; say --dates excel or --dates none")
-            return None
-        return style
-
     def _converter(self, column: Column) -> Converter:
+        hints, everything = self._hints, partial(self._everything_in, column)
+
+        def order() -> str:
+            return (
+                str(hints.dates)
+                if hints.dates in dates.ORDERS
+                else ambiguity.date_order(everything())
+            )
+
+        def short_clock() -> str:
+            heading = f"{hints.dates} {column.name} {column.unit}"
+            return ambiguity.short_clock_style(heading, everything())
+
+        def mark() -> str:
+            sample = self._sample(column.cell)
+            return hints.decimal or ambiguity.decimal_mark(self._shape, sample, everything())
+
         if column.kind == "date" and not column.style:
-            return dates.Dates(lambda: self._date_order(column)).convert
-        numbers = Numbers(lambda: self._decimal_mark(column))
+            return dates.Dates(order, short_clock).convert
+        numbers = Numbers(mark)
         if column.kind != "text":
             self._numbers[column.cell] = numbers
         if style := column.style:
@@ -174,41 +172,14 @@ class Table:
         for batch in cut(self._source, self._shape, lambda: {column.cell: TEXT}):
             yield from batch.columns[column.cell]
 
-    def _date_order(self, column: Column) -> str:
-        if self._hints.dates in dates.ORDERS:
-            return str(self._hints.dates)
-        example, proven = "", dict[str, str]()
-        for order, text in dates.order_evidence(self._everything_in(column)):
-            example = example or text
-            if order:
-                proven.setdefault(order, text)
-            if len(proven) > 1:
-                raise InputError(
-                    f"{self.name}: {' and '.join(proven.values())} are not in the same order"
-                )
-        if proven:
-            return next(iter(proven))
-        problem = f"{example!r} could have its day or its month first, and no other row tells"
-        raise InputError(f"{self.name}: {problem}; say --dates day-first or --dates month-first")
-
-    def _decimal_mark(self, column: Column) -> str:
-        if self._hints.decimal:
-            return self._hints.decimal
-        head = list(looks.decimal_marks(text for row in self._shape.rows for text in row))
-        own = list(looks.decimal_marks(self._sample(column.cell)))
-        if sure := [mark for mark, is_sure, _ in own if is_sure]:
-            return max(sure, key=sure.count)
-        if own and self._shape.delimiter != ";" and {mark for mark, _, _ in head} == {"."}:
-            return "."
-        example = ""
-        for mark, is_sure, text in looks.decimal_marks(self._everything_in(column)):
-            example = example or text
-            if is_sure or (mark == "." and self._shape.delimiter == ","):
-                return mark
-        if len(others := {mark for mark, is_sure, _ in head if is_sure}) == 1 or not example:
-            return others.pop() if others else "."
-        problem = f"{example!r} in {column.name!r} could be a fraction or thousands"
-        raise InputError(f"{self.name}: {problem}; say --decimal comma or --decimal point")
+    @contextmanager
+    def _naming_the_file(self, lines: Sequence[int] = ()) -> Iterator[None]:
+        try:
+            yield
+        except BadCell as error:
+            raise InputError(f"{self.name}, line {lines[error.index]}: {error}") from None
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
 
 
 def _texts(batch: Cells, column: Column) -> Sequence[str]:
