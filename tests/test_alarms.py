@@ -101,3 +101,44 @@ def test_time_to_target_stays_on_while_a_coarse_reading_sits_on_it(rig, target):
     watch(rig, lambda t: t // 20 * 5, "eta_below: 100s", f"window: 200s, target: {target}")
     rig.run_for(900)
     assert [state for state, _ in changes(rig)] == ["on"]
+
+
+def test_time_that_the_daemon_was_off_does_not_count_towards_for(rig):
+    watch(rig, lambda t: 500, "value_above: 400, for: 100s")
+    rig.run_for(5)
+    rig.stop()
+    rig.run_for(600)
+    rig.begin()
+    rig.run_for(200)
+    assert changes(rig) == [("on", 706)]
+
+
+def test_a_late_restore_does_not_take_a_stop_for_a_silent_sensor(rig):
+    rig.clock.trusted = False
+    watch(rig, lambda t: 0, "stale: true, for: 5min")
+    rig.run_for(30)
+    rig.stop()
+    rig.run_for(600)
+    rig.begin()
+    rig.run_for(60)
+    rig.clock.trusted = True
+    rig.run_for(60)
+    assert changes(rig) == []
+
+
+def test_part_of_a_run_raises_no_alarm_during_a_slow_restore(rig):
+    watch(rig, lambda t: max(0, t - 1000), "slope_above: 0.5", "window: run")
+    rig.run_for(1000)
+    rig.stop()
+    rig.begin()
+    rig.simulator.lanes["restore"].jobs[0].due = rig.clock.now + 30
+    rig.run_for(60)
+    assert changes(rig) == []
+
+
+def test_a_value_alarm_on_an_exponential_does_not_chatter(rig):
+    noise = random.Random(1)
+    fit = "window: 5min, model: exponential, baseline: 420"
+    watch(rig, lambda t: 420 + 650 * 0.9997**t + noise.gauss(0, 1.5), "value_below: 1000", fit)
+    rig.run_for(700)
+    assert len(changes(rig)) == 1

@@ -99,3 +99,36 @@ def test_keep_deletes_only_what_is_surely_old(rig):
     assert float(rig.rows("gauge")[0]["uptime"]) < 21
     rig.run_for(6 * DAY)
     assert 3 * DAY <= rig.clock.now - float(rig.rows("gauge")[0]["uptime"]) <= 5 * DAY
+
+
+def test_setting_an_untrusted_clock_forward_deletes_nothing_fresh(rig):
+    rig.gauge(lambda t: t / 1000)
+    rig.clock.trusted = False
+    rig.begin(SLOW, log="every: 1h, keep: 3d", pace=1000)
+    rig.run_for(2 * DAY)
+    rig.clock.offset += 200 * DAY
+    rig.run_for(DAY)
+    assert float(rig.rows("gauge")[0]["uptime"]) < 21
+    rig.run_for(5 * DAY)
+    assert 3 * DAY <= rig.clock.now - float(rig.rows("gauge")[0]["uptime"]) <= 5 * DAY
+
+
+def test_a_copy_in_a_sensors_folder_is_left_alone(rig, monkeypatch):
+    monkeypatch.setattr(writer, "ROTATE_AT_BYTES", 1000)
+    rig.gauge(lambda t: t)
+    rig.begin(TREND)
+    rig.run_for(30)
+    folder = rig.log_dir / "samples/gauge"
+    (folder / "backup.csv").write_bytes((folder / "2027-01-02.csv").read_bytes())
+    rig.run_for(170)
+    assert sorted(path.name for path in folder.iterdir()) == ["2027-01-02.csv", "backup.csv"]
+    assert len(rig.rows("gauge")) == 200
+
+
+def test_one_stuck_file_costs_the_others_nothing(rig, monkeypatch):
+    monkeypatch.setattr(recorder, "QUEUE_BYTES", 5000)
+    (rig.log_dir / "fits.log").mkdir(parents=True)
+    rig.gauge(lambda t: t)
+    rig.begin(TREND)
+    rig.run_for(600)
+    assert rig.daemon.recorder.dropped and len(rig.rows("gauge")) >= 597

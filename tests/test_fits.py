@@ -1,10 +1,12 @@
 """Trends, forecasts and models, through the whole pipeline."""
 
+import json
 import math
 import random
 
 import pytest
 
+from pi_regress.runtime.status import status
 from tests.rig import GAUGE
 
 TWO = (
@@ -219,3 +221,27 @@ def test_awkward_units_cannot_break_a_line_or_become_a_formula(rig, cli):
     )
     assert (line["unit"], line["n"]) == ('=a "b" n=1 \\/h', "20")
     assert ""","'=a ""b"" n=1 \\/h",""" in cli("export", "fits", "--config", rig.config_file).out
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "degree: 2, target: 5",
+        "x: other, degree: 3",
+        "x: [time, other], target: 5",
+        "model: exponential, baseline: other, target: 5",
+        "compensate: {gas: other, ambient: 1e100}, restart_on: {rise: 1}",
+    ],
+)
+def test_no_reading_however_wild_breaks_the_daemon(rig, settings):
+    rng = random.Random(1)
+    sensors = "{gauge: {driver: cpu, every: 100ms}, other: {driver: cpu, every: 100ms}}"
+    config = rig.configure(f"sensors: {sensors}\nfits: {{f: {{y: gauge, window: 1s, {settings}}}}}")
+    for sensor in config.sensors.values():
+        sensor.driver.measure = lambda: [
+            rng.choice([-1, 1]) * rng.choice([5e-324, 1e-300, 1, 1e99, 1e308])
+        ]
+    rig.start(config)
+    for _ in range(150):
+        rig.run_for(0.5)
+        assert json.dumps(status(rig.daemon, "f"), allow_nan=False)

@@ -2,11 +2,13 @@
 
 import time
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 
 from pi_regress.errors import PiRegressError
 from pi_regress.runtime.archive import Archive
+from pi_regress.storage import files
 from tests.rig import GAUGE
 
 FITS = (
@@ -245,3 +247,37 @@ def test_a_second_daemon_is_refused(rig):
     half_an_hour(rig)
     with pytest.raises(PiRegressError, match="another pi-regress is using"):
         Archive(rig.log_dir, rig.clock)
+
+
+def test_a_clock_step_does_not_rebuild_a_run_whose_samples_are_gone(rig):
+    half_an_hour(rig)
+    (rig.log_dir / "samples/gauge/2027-01-02.csv").unlink()
+    rig.clock.offset += HOUR
+    assert counts(rig) == ALL_BACK
+    rig.stop()
+    rig.reboot(HOUR)
+    rig.begin()
+    assert counts(rig)[2] == pytest.approx(1935, abs=8)
+
+
+def test_an_unreadable_file_stops_neither_the_start_nor_a_run(rig, monkeypatch, capsys):
+    half_an_hour(rig)
+    rig.stop()
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "open_log", Mock(side_effect=OSError(5, "Input/output error")))
+        rig.begin()
+        rig.run_for(1)
+    assert counts(rig)[2] == pytest.approx(1915, abs=8)
+    assert "2027-01-02.csv: [Errno 5]" in capsys.readouterr().err
+
+
+def test_a_window_of_samples_comes_back_across_a_long_outage(rig, monkeypatch):
+    monkeypatch.setattr(files, "CHUNK_BYTES", 2000)
+    half_an_hour(rig, GAUGE + "fits: {f: {y: gauge, window: 300 samples}}")
+    for seconds, faults in ((2000, {0x48: "absent"}), (30, {})):
+        rig.bus().faults = faults
+        rig.run_for(seconds)
+    rig.stop()
+    rig.begin()
+    rig.run_for(20)
+    assert rig.last("f")["n"] == "300"

@@ -104,3 +104,12 @@ def test_holding_the_button_never_empties_a_sliding_window(rig):
     rig.script(rig.press(27, 3))
     rig.run_for(15.1)
     assert rig.last("f")["n"] == "30"
+
+
+def test_a_frozen_result_outlasts_new_settings(rig):
+    begin_run(rig, lambda t: 3000)
+    rig.run_for(100)
+    rig.stop()
+    rig.begin(LEAK.replace("inputs", "every: 500ms\n    inputs").replace("2000", "3500"))
+    rig.run_for(20)
+    assert rig.last("leak")["verdict"] == "PASS" and len(verdicts(rig)) == 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from math import inf, isfinite
+from math import inf
 from typing import NoReturn, TypeVar
 
 from pi_regress.config.document import Entry, Node
@@ -12,6 +12,8 @@ from pi_regress.errors import ConfigError, unknown
 from pi_regress.times import DAY, Millis, format_duration, parse_duration
 
 T = TypeVar("T")
+LARGEST = 1e100
+"""Of any setting or reading, which leaves room to multiply a few of them in a float."""
 LONGEST_DURATION = 3660 * DAY
 NAME = re.compile(r"[^\W\d_][\w-]{0,39}")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -121,8 +123,8 @@ class Setting:
         except ValueError:
             hint = "use a decimal point and no commas" if "," in text else "write just the number"
             self.fail(f"{text[:40]!r} is not a number; {hint}")
-        if not isfinite(number):
-            self.fail("must be a finite number")
+        if not abs(number) <= LARGEST:
+            self.fail(f"must be a finite number, up to {LARGEST:g}")
         if not least <= number <= most:
             self.fail(
                 f"must be at least {least:g}" if number < least else f"must be at most {most:g}"

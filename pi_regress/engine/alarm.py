@@ -68,7 +68,14 @@ class Alarm:
         if limit.quantity != "value":
             return abs(limit.level) / 10
         # A level's size says nothing of its noise (1000 hPa, 0 °C), but the fit's scatter does.
-        return min(4 * (report.estimate.rmse or 0), max(abs(limit.level) / 100, 0.1))
+        scatter, fitted, baseline = (
+            report.estimate.rmse,
+            report.estimate.intercept,
+            report.estimate.baseline,
+        )
+        if scatter and fitted is not None and baseline is not None:
+            scatter *= abs(fitted - baseline)  # an exponential's is of the logarithm
+        return min(4 * (scatter or 0), max(abs(limit.level) / 100, 0.1))
 
     def _eta(self, report: FitReport) -> float | None:
         eta, target = report.estimate.eta, self.fit.config.target

@@ -34,6 +34,8 @@ class Engine:
         self._shift = self._awake_since = 0
         self._last_anchored: Millis | None = None
         self._has_booted = False
+        self.has_partial_runs = False
+        """Earlier samples are still being read back, so a run's trend is no evidence."""
 
     def boot(self, anchor: Millis | None, uptime: Millis) -> bool:
         """Enter another boot, which began at the Unix time `anchor` if that is known.
@@ -51,14 +53,14 @@ class Engine:
                 fit.interrupt(self._awake_since, "cut by a restart", may_rejoin=was_anchored)
                 if anchor is not None:
                     fit.rejoin(gap_is_known=gap_is_known)
-        for alarm in self.alarms.values():
-            alarm.contrary_since = None
         self._has_booted = True
         return gap_is_known
 
     def wake(self, uptime: Millis) -> None:
-        """Sampling starts now, so no sensor is overdue yet."""
+        """Sampling starts now, so no sensor is overdue yet, and no condition has held for long."""
         self._awake_since = uptime + self._shift
+        for alarm in self.alarms.values():
+            alarm.contrary_since = None
 
     def feed(self, batch: Mapping[str, Samples]) -> None:
         """Take each sensor's samples from one stretch of time. Stretches must come in order."""
@@ -94,7 +96,7 @@ class Engine:
         for name, alarm in self.alarms.items():
             if alarm.fit not in reports:
                 alarm.fit.advance(now)
-                reports[alarm.fit] = alarm.fit.report(now, self._awake_since)
+                reports[alarm.fit] = self.report_on(alarm.fit.config.name, uptime)
             if alarm.check(now, self._awake_since, reports[alarm.fit]):
                 watched = alarm.watched(reports[alarm.fit])
                 value = watched if watched is not None and isfinite(watched) else None
@@ -116,7 +118,11 @@ class Engine:
         )
 
     def report_on(self, name: str, uptime: Millis) -> FitReport:
-        return self.fits[name].report(uptime + self._shift, self._awake_since)
+        fit = self.fits[name]
+        report = fit.report(uptime + self._shift, self._awake_since)
+        # Part of a sliding window is a fit that is warming up. Part of a run is no fit at all.
+        is_partial = self.has_partial_runs and not fit.config.is_sliding and not report.quiet
+        return FitReport(name, "warming", report.value) if is_partial else report
 
     @property
     def alarm_states(self) -> dict[str, bool]:
@@ -127,39 +133,36 @@ class Engine:
 
     def save(self) -> dict[str, Any]:
         """What rereading a window's worth of samples would not bring back."""
-        parts = self._saved_parts()
-        state = {meaning: part.save() for meaning, part in parts.items()}
-        return {"parts": state, "sources": dict(self._sources), "last": self._last_anchored}
+        return {
+            "fits": {key: state for fit in self._runs() for key, state in fit.save().items()},
+            "alarms": {key: alarm.save() for key, alarm in self._alarms_by_key().items()},
+            "sources": dict(self._sources),
+            "last": self._last_anchored,
+        }
 
     def load(self, saved: dict[str, Any]) -> None:
         """Take over the saved fits and alarms whose configuration is still the same."""
-        for meaning, part in self._saved_parts().items():
-            if meaning in saved["parts"]:
-                part.load(saved["parts"][meaning])
+        for fit in self._runs():
+            fit.load(saved["fits"])
+        self.load_alarms(saved)
         self._sources = saved["sources"] | self._sources
         self._last_anchored = saved["last"]
 
-    def load_raised_alarms(self, saved: dict[str, Any]) -> None:
-        """The part of `load` that holds however much time has passed."""
-        for meaning, part in self._saved_parts().items():
-            if isinstance(part, Alarm) and meaning in saved["parts"]:
-                part.load(saved["parts"][meaning])
-                part.contrary_since = None
+    def load_alarms(self, saved: dict[str, Any]) -> None:
+        for key, alarm in self._alarms_by_key().items():
+            if key in saved["alarms"]:
+                alarm.load(saved["alarms"][key])
 
     def unsaved_runs(self, saved: dict[str, Any] | None) -> list[str]:
         """The `window: run` fits that `saved` cannot bring back."""
-        known = saved["parts"] if saved else ()
-        parts = self._saved_parts().items()
-        return [p.config.name for key, p in parts if isinstance(p, Fit) and key not in known]
+        known = saved["fits"].keys() if saved else set()
+        return [fit.config.name for fit in self._runs() if known.isdisjoint(fit.keys)]
 
-    def _saved_parts(self) -> dict[str, Fit | Alarm]:
-        # A fit is saved under everything that shaped its sums, so changed settings never match.
-        parts: dict[str, Fit | Alarm] = {
-            repr((fit.config._replace(label="", target=None), fit.readings[0].every)): fit
-            for fit in self.fits.values()
-            if not fit.config.is_sliding
-        }
-        return parts | {f"{name} {a.config.condition}": a for name, a in self.alarms.items()}
+    def _runs(self) -> list[Fit]:
+        return [fit for fit in self.fits.values() if not fit.config.is_sliding]
+
+    def _alarms_by_key(self) -> dict[str, Alarm]:
+        return {f"{name} {alarm.config.condition}": alarm for name, alarm in self.alarms.items()}
 
     def _replace_sensor(self, name: str, source: str, now: Millis) -> None:
         self._sources[name] = source

@@ -8,7 +8,7 @@ from math import isnan
 from typing import Any
 
 from pi_regress.config.model import Channel, FitConfig
-from pi_regress.engine.jumps import Jump
+from pi_regress.engine.jumps import Jump, memory_of
 from pi_regress.engine.messages import Estimate, FitReport, Verdict
 from pi_regress.engine.model import Model, Others
 from pi_regress.engine.reading import Reading
@@ -111,29 +111,50 @@ class Fit:
                 return reading.channel.sensor
         return None
 
+    @property
+    def keys(self) -> tuple[str, str]:
+        """What a run's sums are saved under, and what a frozen result is.
+
+        The first names all that shaped the sums, so changed settings never match. A result
+        stands for as long as its numbers keep their meaning.
+        """
+        config = self.config
+        meaning = (
+            config.name,
+            str(config.y),
+            config.slope_unit,
+            config.baseline is None,
+            not config.run,
+        )
+        return repr((config._replace(label="", target=None), self._y.every)), repr(meaning)
+
     def save(self) -> dict[str, Any]:
-        """The state of a fit that has no sliding window."""
+        """The state of a fit that has no sliding window, under its `keys`."""
+        run, (sums_key, result_key) = self._run and self._run.save(), self.keys
         memories = filter(None, [(self.model, self._jumps), self._set_aside])
-        return {
-            "run": self._run and self._run.save(),
-            "memories": [[model.save(), [j.save() for j in jumps]] for model, jumps in memories],
-        }
+        states = [[model.save(), [jump.save() for jump in jumps]] for model, jumps in memories]
+        result = {result_key: [run, []]} if self._run and self._run.result else {}
+        return {sums_key: [run, states], **result}
 
     def load(self, saved: dict[str, Any]) -> None:
-        self._run = saved["run"] and self.config.run and Run.load(self.config.run, saved["run"])
-        memories = []
-        for model, jumps in saved["memories"]:
-            self._clear()
+        if not (found := [saved[key] for key in self.keys if key in saved]):
+            return
+        run, states = found[0]
+        self._run = run and self.config.run and Run.load(self.config.run, run)
+        self._clear()
+        self._set_aside = None
+        for index, (model, jumps) in enumerate(reversed(states)):
+            if index:
+                self._set_aside = self.model, self._jumps
+                self._clear()
             self.model.load(model)
             for jump, state in zip(self._jumps, jumps, strict=True):
                 jump.load(state)
-            memories.append((self.model, self._jumps))
-        self.model, self._jumps = memories[0]
-        self._set_aside = memories[1] if len(memories) > 1 else None
 
     def _clear(self) -> None:
         self.model = self._model_class(self.config, self._y.every)
-        self._jumps = [Jump(limit) for limit in self.config.restart_on]
+        memory = memory_of(self.config, self._y.every)
+        self._jumps = [Jump(limit, memory) for limit in self.config.restart_on]
         self._direction = 0
 
     def _add(

@@ -80,11 +80,7 @@ class Multiple(Model):
     def _wait(self, exact: Sequence[Fraction], level: Fraction, value: float) -> float | None:
         """Milliseconds until the model meets `level`, with any other x held as it is."""
         if self.config.degree > 1:
-            from numpy.polynomial.polynomial import polyroots
-
-            roots = polyroots([rounded(c) or 0.0 for c in (exact[0] - level, *exact[1:])])
-            ahead = [float(root.real) for root in roots if not root.imag and root.real >= 0]
-            return scaled(min(ahead, default=None), self._per)
+            return scaled(_first_root([exact[0] - level, *exact[1:]]), self._per)
         slope = exact[1 + self.config.slope_index]
         if slope * (level - Fraction(value)) <= 0:
             return None
@@ -108,3 +104,13 @@ class Multiple(Model):
     def load(self, saved: dict[str, Any]) -> None:
         super().load(saved)
         self._extremes = saved["extremes"]
+
+
+def _first_root(coefficients: Sequence[Fraction]) -> float | None:
+    """The lowest that is real and not negative."""
+    import numpy as np
+
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        roots = np.polynomial.polynomial.polyroots([rounded(c) or 0.0 for c in coefficients])
+        return min((float(r.real) for r in roots if not r.imag and r.real >= 0), default=None)
+    return None

@@ -3,9 +3,10 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import compress
-from math import isfinite, nan
+from math import nan
 
 from pi_regress.config.model import Channel
+from pi_regress.config.setting import LARGEST
 from pi_regress.times import SECOND, Millis
 
 FRESH_INTERVALS = 3
@@ -32,8 +33,8 @@ class Reading:
         channel, values = self.channel, raw
         if channel.calibration:
             values = [polynomial(channel.calibration, reading) for reading in raw]
-        if channel.valid or not isfinite(sum(values)):
-            low, high = channel.valid or (-_LARGEST, _LARGEST)
+        if channel.valid or not sum(map(abs, values)) < LARGEST:
+            low, high = channel.valid or (-LARGEST, LARGEST)
             good = [low <= value <= high for value in values]
             self.rejected += good.count(False)
             times, values = list(compress(times, good)), list(compress(values, good))
@@ -57,9 +58,6 @@ class Reading:
 
     def value_at(self, now: Millis) -> float | None:
         return self.latest[1] if self.latest and now - self.latest[0] <= self.patience else None
-
-
-_LARGEST = 1.7e308
 
 
 def polynomial(coefficients: Sequence[float], x: float) -> float:

@@ -117,7 +117,7 @@ class Exponential(Trend):
         return points, curve
 
     def _gap(self, logarithm: float) -> float:
-        return self._side * exp(min(logarithm, 700))
+        return self._side * exp(min(logarithm, 460))
 
     def save(self) -> dict[str, Any]:
         own = {"side": self._side, "baseline": self._baseline, "skips": self._skips.save()}

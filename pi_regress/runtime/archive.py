@@ -10,6 +10,7 @@ from pi_regress.errors import PiRegressError
 from pi_regress.hardware.clock import Clock
 from pi_regress.storage.checkpoint import Checkpoint
 from pi_regress.storage.history import latest_file, sensor_folders, stored_resets
+from pi_regress.storage.rows import RESETS_FILE
 from pi_regress.times import SECOND
 
 _MAY_PASS = (errno.EROFS, errno.ENOSPC, errno.EIO)
@@ -25,7 +26,8 @@ class Archive:
         self.last_rows = {name: file.last() for name, file in self.latest.items()}
         self.checkpoint = Checkpoint.read(log_dir)
         resets = stored_resets(log_dir)
-        self.ever_reset = {reset.fit for _, reset in resets}
+        self._ever_reset = {reset.fit for _, reset in resets}
+        self._resets_are_unreadable = not resets and (log_dir / RESETS_FILE).exists()
 
         ends = [(row.position, row.boot_id) for row, _ in (*self.last_rows.values(), *resets)]
         ends += [self.checkpoint[:2]] if self.checkpoint else []
@@ -36,6 +38,9 @@ class Archive:
             last, last_id = max(ends)
             is_same = last_id == self.boot_id and last.uptime <= clock.uptime() * SECOND
             self.boot = last.boot + (not is_same)
+
+    def was_ever_reset(self, fit: str) -> bool:
+        return fit in self._ever_reset or self._resets_are_unreadable
 
     def close(self) -> None:
         if self._lock is not None:

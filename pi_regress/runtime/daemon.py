@@ -61,7 +61,7 @@ class Daemon:
         self._first_resets = [
             Reset(self.fitter.now + 1, name)
             for name, fit in config.fits.items()
-            if not (fit.is_sliding or fit.waits_for_button or name in archive.ever_reset)
+            if not (fit.is_sliding or fit.waits_for_button or archive.was_ever_reset(name))
         ]
         self.samplers = {
             n: Sampler(sensor, board, self._events) for n, sensor in config.sensors.items()

@@ -27,13 +27,13 @@ class Fitter:
     ) -> None:
         self._config, self._archive, self._scheduler = config, archive, scheduler
         self._player = Player(Engine(config), config.log.every)
+        if archive.checkpoint:
+            self.engine.load_alarms(archive.checkpoint.engine)
         self._player.boot(anchor, now)
         self._anchor = self._restored_for = anchor
         self._restore: tuple[Restore, Job] | None = None
         self._results: dict[str, tuple[int | None, str | None]] = {}
-        self.is_provisional = archive.has_history
-        if archive.checkpoint:
-            self.engine.load_raised_alarms(archive.checkpoint.engine)
+        self.engine.has_partial_runs = archive.has_history
         if archive.has_history:
             self._start_restore(anchor)
 
@@ -47,12 +47,16 @@ class Fitter:
         return self._player.now
 
     @property
+    def is_provisional(self) -> bool:
+        return self.engine.has_partial_runs
+
+    @property
     def is_restoring(self) -> bool:
         return self._restore is not None
 
     def follow_clock(self, anchor: Millis | None) -> None:
         """Restore again once the clock tells where this boot lies. Call with all rows on disk."""
-        if anchor != self._restored_for and not self._restore:
+        if anchor is not None and self._restored_for is None and not self._restore:
             self._start_restore(anchor)
 
     def play(
@@ -63,15 +67,13 @@ class Fitter:
         if self._restore:
             self._restore[0].follow(batch, resets, until)
         for item in self._player.play(batch, resets, until):
-            if isinstance(item, Report):
-                yield item._replace(fits=[self._vouched_for(report) for report in item.fits])
-            elif item.name != "result":
+            if isinstance(item, Report) or item.name != "result":
                 yield item
             elif not self.is_provisional:
                 yield from self._unannounced([item])
 
     def report_on(self, name: str) -> FitReport:
-        return self._vouched_for(self.engine.report_on(name, self.now))
+        return self.engine.report_on(name, self.now)
 
     def checkpoint(self) -> Checkpoint | None:
         if self.is_provisional:
@@ -83,16 +85,6 @@ class Fitter:
         if self._restore:
             self._restore[1].cancel()
 
-    def _vouched_for(self, report: FitReport) -> FitReport:
-        """Part of a sliding window is a fit that is warming up. Part of a run is no fit at all."""
-        if (
-            self.is_provisional
-            and not self._config.fits[report.name].is_sliding
-            and not report.quiet
-        ):
-            return FitReport(report.name, "warming", report.value)
-        return report
-
     def _start_restore(self, anchor: Millis | None) -> None:
         restore = Restore(self._config, self._archive, self.now, anchor)
         self._restore = restore, self._scheduler.spawn("restore", restore.task())
@@ -102,18 +94,16 @@ class Fitter:
         self._restore = None
         if self._archive.has_history:
             yield Event(self.now, "restore", restore.summary())
-        if restore.failure:
-            self.is_provisional = False
-            return
         restore.catch_up()
         live, self._player = self.engine, restore.player
         self._player.report_every = self._config.log.every
-        self._anchor, self.is_provisional = restore.anchor, False
+        self._anchor = restore.anchor
         yield from self._unannounced(event._replace(time=self.now) for event in restore.results)
         for name, alarm in self.engine.alarms.items():
-            # Only evidence clears an alarm, and a change of engine is none.
-            if live.alarms[name].is_on:
-                alarm.is_on = True
+            # Only evidence clears an alarm, and a change of engine is none. And the record cannot
+            # tell a silent sensor from a stopped daemon.
+            if live.alarms[name].is_on or alarm.config.condition == "stale":
+                alarm.is_on = live.alarms[name].is_on
             elif alarm.is_on:
                 yield Event(self.now, "alarm", self.engine.alarm_fields(name))
 

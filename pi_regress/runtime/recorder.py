@@ -13,6 +13,7 @@ from pi_regress.runtime.scheduler import Scheduler, Task
 from pi_regress.runtime.wall import Wall
 from pi_regress.storage import housekeeping, rows
 from pi_regress.storage.history import SampleFile
+from pi_regress.storage.rows import Position, Row
 from pi_regress.storage.writer import FITS, RESETS, Destination, Writer
 from pi_regress.times import SECOND
 
@@ -41,7 +42,10 @@ class Recorder:
         self._inbox: deque[tuple[Destination, str]] = deque()
         self._pending: dict[str, deque[tuple[Destination, str]]] = {}
         self._checkpoints: deque[bytes] = deque(maxlen=1)
-        self._bytes_in = self._bytes_out = 0
+        # Each file has its share of the queue, so that one stuck file cannot starve the others.
+        streams = (*config.sensors, FITS.stream, RESETS.stream)
+        self._share = QUEUE_BYTES // (len(streams) - 1)
+        self._bytes_in, self._bytes_out = dict.fromkeys(streams, 0), dict.fromkeys(streams, 0)
         self._error: OSError | None = None
         self._busy_since = inf
         self._is_closing = False
@@ -92,11 +96,12 @@ class Recorder:
         return []
 
     def _put(self, destination: Destination, text: str, counter: str | None) -> None:
-        if counter and self._bytes_in - self._bytes_out > QUEUE_BYTES:
+        stream = destination.stream
+        if counter and self._bytes_in[stream] - self._bytes_out[stream] > self._share:
             self._unreported[counter] += text.count("\n")
             self.dropped += text.count("\n")
         elif text:
-            self._bytes_in += len(text) + ENTRY_OVERHEAD
+            self._bytes_in[stream] += len(text) + ENTRY_OVERHEAD
             self._inbox.append((destination, text))
 
     def _task(self) -> Task[None]:
@@ -150,18 +155,18 @@ class Recorder:
             texts.append(text)
             size += len(text) + ENTRY_OVERHEAD
         self._writer.write(destination, "".join(texts))
-        self._bytes_out += size
+        self._bytes_out[destination.stream] += size
         for _ in texts:
             entries.popleft()
 
     def _chores(self) -> Iterator[None]:
         try:
             if self._log.keep:
-                offset, is_trusted = self._wall.label
-                cutoff = round(self._clock.uptime() * SECOND) + offset - self._log.keep
-                yield from housekeeping.delete_older(
-                    self._log.dir, cutoff, clock_is_trusted=is_trusted
+                uptime = round(self._clock.uptime() * SECOND)
+                now = Row(
+                    Position(int(self._boot.partition("-")[0]), uptime), "", self._wall.label, ""
                 )
+                yield from housekeeping.delete_older(self._log.dir, self._log.keep, now)
             yield from housekeeping.compress_finished(self._log.dir)
         except OSError:
             return  # nothing is lost by it, and the next finished file brings another try

@@ -5,12 +5,12 @@ from itertools import starmap
 
 from pi_regress.config.model import Config
 from pi_regress.engine.engine import Engine
+from pi_regress.engine.jumps import memory_of
 from pi_regress.engine.messages import Event, Report, Reset, Samples
 from pi_regress.engine.player import Player
 from pi_regress.engine.reading import FRESH_INTERVALS
 from pi_regress.runtime.archive import Archive
 from pi_regress.runtime.scheduler import Task
-from pi_regress.runtime.wall import STEP
 from pi_regress.storage.checkpoint import Checkpoint
 from pi_regress.storage.history import BEGINNING, History
 from pi_regress.storage.rerun import Rerun
@@ -39,18 +39,13 @@ class Restore:
         self.player = Player(Engine(config), report_every=None)
         self.results: list[Event] = []
         """Runs that ended after the checkpoint."""
-        self.failure: OSError | None = None
 
     def follow(self, batch: Sequence[Samples], resets: Sequence[Reset], until: Millis) -> None:
         self._since.append((batch, resets, until))
 
     def task(self) -> Task[None]:
-        try:
-            for _ in self._reread():
-                yield 0.0
-        except OSError as error:
-            self.failure = error
-            return
+        for _ in self._reread():
+            yield 0.0
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -60,9 +55,7 @@ class Restore:
 
     def summary(self) -> dict[str, object]:
         reason = None
-        if self.failure:
-            reason = f"cannot read the stored samples: {self.failure}"
-        elif self._joined is False or (self.anchor is None and self._is_new_boot()):
+        if self._joined is False or (self.anchor is None and self._is_new_boot()):
             clock = (
                 "is not set yet"
                 if self.anchor is None
@@ -80,10 +73,15 @@ class Restore:
         history, player = History(self._config.log.dir), self.player
         if self.anchor is not None:
             history.known_anchors[self._cutoff.boot] = self.anchor
-        self.anchor = history.anchor(self._cutoff.boot)
-        checkpoint = self._usable_checkpoint(history)
+        checkpoint, bias = self._usable_checkpoint(history)
+
+        def anchor(boot: int) -> Millis | None:
+            known = history.anchor(boot)
+            return None if known is None else known + bias
+
+        self.anchor = anchor(self._cutoff.boot)
         streams = starmap(history.samples, self._starts(history, checkpoint).items())
-        rerun = Rerun(player, streams, history.resets, history.anchor)
+        rerun = Rerun(player, streams, history.resets, anchor)
         if checkpoint:
             player.checks_alarms = False
             yield from (None for item in rerun.play(checkpoint.position) if item is None)
@@ -104,18 +102,18 @@ class Restore:
             item for item in items if isinstance(item, Event) and item.name == "result"
         ]
 
-    def _usable_checkpoint(self, history: History) -> Checkpoint | None:
-        """Its times must lie on the axis that its boot has now."""
+    def _usable_checkpoint(self, history: History) -> tuple[Checkpoint | None, Millis]:
+        """The checkpoint, and how far its times lie from Unix time after any clock steps."""
         checkpoint = self._archive.checkpoint
         if checkpoint is None:
-            return None
+            return None, 0
         boot, saved = checkpoint.position.boot, checkpoint.anchor
         anchor = history.anchor(boot)
-        if saved is None or anchor is None:
-            if saved is not None:
-                history.known_anchors[boot] = saved
-            return checkpoint if anchor is None else None
-        return checkpoint if abs(anchor - saved) <= STEP else None
+        if saved is None:  # once its boot is anchored, there may be more to join
+            return (checkpoint if anchor is None else None), 0
+        if anchor is None:
+            history.known_anchors[boot] = anchor = saved
+        return checkpoint, saved - anchor
 
     def _starts(self, history: History, checkpoint: Checkpoint | None) -> dict[str, Position]:
         """How far back each sensor must be read."""
@@ -125,17 +123,16 @@ class Restore:
         watched = {alarm.fit for alarm in config.alarms.values()}
         for name, fit in config.fits.items():
             intervals = [config.sensors[channel.sensor].every for channel in fit.channels]
-            reach = (fit.span or 2 * (fit.samples or 0) * intervals[0]) + MARGIN_INTERVALS * max(
-                intervals
-            )
+            rows = 2 * (fit.samples or 0) + (memory_of(fit, intervals[0]) if fit.restart_on else 0)
+            reach = (fit.span or 0) + rows * intervals[0] + MARGIN_INTERVALS * max(intervals)
             needed_at = [self._cutoff]
             if name in unsaved:
                 needed_at.append(last_resets.get(name, self._cutoff))
             if name in watched or not (fit.is_sliding or name in unsaved):
                 needed_at.append(checkpoint.position if checkpoint else BEGINNING)
-            if fit.samples and (last := self._archive.last_rows.get(fit.y.sensor)):
-                needed_at.append(last[0].position)
             start = min(history.rewind(position, reach) for position in needed_at)
+            if fit.samples:  # which may reach back across any outage
+                start = min(start, history.rewind_rows(fit.y.sensor, rows))
             for channel in fit.channels:
                 starts[channel.sensor] = min(start, starts.get(channel.sensor, start))
         return starts

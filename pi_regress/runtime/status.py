@@ -81,6 +81,6 @@ def _fit_status(fit: Fit, report: FitReport) -> Message:
     ):
         from pi_regress.engine.multiple import Multiple
 
-        if isinstance(fit.model, Multiple):
+        if isinstance(fit.model, Multiple) and len(fit.model.window):
             fields["calibrate"] = {"coefficients": coefficients, "range": fit.model.x_range()}
     return fields

@@ -3,16 +3,16 @@
 import ctypes
 import gzip
 import os
+import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 
 CHUNK_BYTES = 1 << 17
 RESERVE_BYTES = 1 << 18
 _KEEP_SIZE = 1
-DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
 
 
 def compressed(path: Path) -> Path:
@@ -32,17 +32,29 @@ def open_log(path: Path) -> BufferedIOBase:
         return gzip.open(compressed(path))
 
 
+@contextmanager
+def _up_to_any_damage(path: Path) -> Iterator[None]:
+    """One bad file must not cost the others, nor keep the daemon from starting."""
+    try:
+        yield
+    except FileNotFoundError:
+        pass
+    except (OSError, EOFError, zlib.error) as error:
+        with suppress(OSError):
+            print(f"pi-regress: passing over the rest of {path}: {error}", file=sys.stderr)
+
+
 def head(path: Path, count: int) -> list[str]:
     """Up to `count` complete lines from the top."""
     lines: list[bytes] = []
-    with suppress(FileNotFoundError, *DAMAGE), open_log(path) as file:
+    with _up_to_any_damage(path), open_log(path) as file:
         lines.extend(file.readline(CHUNK_BYTES) for _ in range(count))
     return [line.decode(errors="replace").rstrip() for line in lines if line.endswith(b"\n")]
 
 
 def chunks(path: Path, offset: int = 0) -> Iterator[str]:
     """Runs of complete lines, up to any damage. The line that `offset` falls in is left out."""
-    with suppress(FileNotFoundError, *DAMAGE), open_log(path) as file:
+    with _up_to_any_damage(path), open_log(path) as file:
         if offset:
             file.seek(offset)
             file.readline()

@@ -6,6 +6,7 @@ put them in order, whatever dates a wrong clock gave their names.
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from pi_regress.storage.rows import OWN_COLUMNS, RESETS_FILE, Position, Row, Sto
 from pi_regress.times import Millis
 
 BEGINNING = Position(0, 0)
+_OWN_NAME = re.compile(r"\d{4}-\d\d-\d\d(_\d+)?\.csv")
 
 
 class SampleFile(NamedTuple):
@@ -29,6 +31,8 @@ class SampleFile(NamedTuple):
 
     @classmethod
     def open(cls, path: Path) -> SampleFile | None:
+        if not _OWN_NAME.fullmatch(path.name):  # someone's copy, which would overlap
+            return None
         header, *lines = files.head(path, 2) or [""]
         names = header.split(",")
         if tuple(names[-len(OWN_COLUMNS) :]) != OWN_COLUMNS:
@@ -130,6 +134,16 @@ class History:
                 if furthest.uptime:
                     break
         return furthest
+
+    def rewind_rows(self, sensor: str, count: int) -> Position:
+        """A position that at least the sensor's last `count` rows come after."""
+        for file in reversed(self.files.get(sensor, [])):
+            parts = [(_last_row(text), text.count("\n")) for text in files.chunks(file.path)]
+            for last, rows in reversed(parts):
+                if count <= 0 and last:
+                    return last.position
+                count -= rows
+        return BEGINNING
 
     def _last_trusted(self, catalogue: list[SampleFile], boot: int) -> Row | None:
         boots = [file.first.position.boot for file in catalogue]

@@ -2,16 +2,15 @@
 
 import gzip
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from itertools import accumulate, pairwise
+from math import inf
 from pathlib import Path
 
 from pi_regress.storage import files
 from pi_regress.storage.fitlog import ROTATED, fit_logs, parse_line
 from pi_regress.storage.history import SampleFile, sample_files, sensor_folders
+from pi_regress.storage.rows import Row
 from pi_regress.times import Millis, parse_timestamp
-
-Beginning = tuple[Path, Millis, bool]
-"""A file, the wall time of its first line, and whether the clock was trusted then."""
 
 
 def compress_finished(log_dir: Path) -> Iterator[None]:
@@ -35,33 +34,43 @@ def compress_finished(log_dir: Path) -> Iterator[None]:
         path.unlink()
 
 
-def delete_older(log_dir: Path, cutoff: Millis, *, clock_is_trusted: bool) -> Iterator[None]:
-    _delete_before(list(_fit_log_beginnings(log_dir)), cutoff, clock_is_trusted)
+def delete_older(log_dir: Path, keep: Millis, now: Row) -> Iterator[None]:
+    """A file goes only when the one after it surely began more than `keep` ago."""
+    cutoff = now.wall - keep if now.label.is_trusted else -inf
+    untrusted_cutoffs = []
     for folder in sensor_folders(log_dir):
         yield
-        beginnings = [
-            (path, first.position.uptime + first.label.offset, first.label.is_trusted)
-            for first, path, _ in sample_files(folder)
-        ]
-        _delete_before(beginnings, cutoff, clock_is_trusted)
-
-
-def _fit_log_beginnings(log_dir: Path) -> Iterator[Beginning]:
-    for path in fit_logs(log_dir):
-        with suppress(IndexError, KeyError, ValueError):
+        catalogue = sample_files(folder)
+        firsts = [file.first for file in catalogue]
+        ages = zip(firsts, _least_ages([*firsts, now]), strict=True)
+        old = [age > keep or (row.label.is_trusted and row.wall < cutoff) for row, age in ages]
+        if count := _delete_before([file.path for file in catalogue], old):
+            untrusted_cutoffs.append(firsts[count].wall)
+    # The fit log has no uptimes. Without a clock, it goes no further than the samples have.
+    paths, old = fit_logs(log_dir), []
+    for path in paths:
+        try:
             fields = parse_line(files.head(path, 1)[0])
-            yield path, parse_timestamp(fields["time"]), "clock" not in fields
+            limit = min(untrusted_cutoffs, default=-inf) if "clock" in fields else cutoff
+            is_comparable = ("clock" in fields) != now.label.is_trusted
+            old.append(is_comparable and parse_timestamp(fields["time"]) < limit)
+        except (IndexError, KeyError, ValueError):
+            old.append(False)
+    _delete_before(paths, old)
 
 
-def _delete_before(beginnings: Sequence[Beginning], cutoff: Millis, clock_is_trusted: bool) -> None:
-    """A file is old only if a later one began before the cutoff, by a clock like today's."""
-    if not clock_is_trusted and any(was_trusted for _, _, was_trusted in beginnings):
-        return
-    witnesses = (
-        index
-        for index, (_, began, was_trusted) in enumerate(beginnings)
-        if began < cutoff and was_trusted == clock_is_trusted
+def _least_ages(rows: Sequence[Row]) -> list[Millis]:
+    """How long before the last row each other one was, counting only time that the Pi was on."""
+    steps = (
+        after.uptime - (before.uptime if before.boot == after.boot else 0)
+        for before, after in pairwise(row.position for row in rows)
     )
-    for path, _, _ in beginnings[: max(witnesses, default=0)]:
+    return list(accumulate(reversed(list(steps))))[::-1]
+
+
+def _delete_before(paths: Sequence[Path], began_long_ago: Sequence[bool]) -> int:
+    count = max((index for index, is_old in enumerate(began_long_ago) if is_old), default=0)
+    for path in paths[:count]:
         path.unlink(missing_ok=True)
         files.compressed(path).unlink(missing_ok=True)
+    return count

@@ -50,6 +50,10 @@ class Row(NamedTuple):
     label: Label
     source: str
 
+    @property
+    def wall(self) -> Millis:
+        return self.position.uptime + self.label.offset
+
     @classmethod
     def parse(cls, line: str) -> Row | None:
         if not (match := _ANY_ROW.fullmatch(line)):

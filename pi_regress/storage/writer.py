@@ -34,7 +34,6 @@ class Writer:
             name: file.path
             for name, sensor in config.sensors.items()
             if (file := latest.get(name))
-            and file.path.exists()
             and (file.channels, file.first.source) == (tuple(sensor.channels), source_of(sensor))
         }
 
@@ -60,7 +59,7 @@ class Writer:
 
     def _write_samples(self, sensor: str, day: str, text: str) -> None:
         path = self._current.get(sensor)
-        if path and path.name.startswith(day):
+        if path and path.name.startswith(day) and path.exists():
             self._append(path, text, self._headers[sensor])
             return
         # Never go back to an earlier file, even of the same date: files must not overlap.
