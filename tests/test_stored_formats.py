@@ -21,7 +21,7 @@ def test_a_replay_gives_the_stored_fit_log(stored, cli):
 
 
 def test_the_daemon_carries_on_from_it(stored):
-    stored.reboot(13 * 3600)
+    stored.clock.reboot(13 * 3600)
     stored.gauge(lambda t: 100)
     stored.begin()
     stored.run_for(21)

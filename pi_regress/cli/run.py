@@ -37,7 +37,6 @@ def run(arguments: Namespace) -> None:
         )
         raise
     if not config.sensors:
-        leave_notice(arguments.config, board, "no sensor found", "check the wires")
         raise PiRegressError("no sensor was found; `pi-regress scan` says what to fix")
     _refuse_if_no_sensor_has_a_bus(config, board)
     daemon = Daemon(config, board, scheduler, _journal)

@@ -46,7 +46,7 @@ class KernelSensor(Sensor):
     def devices(cls, sysfs: Path) -> list[tuple[str, str, Path]]:
         """Each device's name, parent and folder. Their numbers change from boot to boot."""
         return [
-            (file.read_text().strip().partition("@")[0], cls._parent_of(file.parent), file.parent)
+            (_plain_name(file.read_text()), cls._parent_of(file.parent), file.parent)
             for file in sorted(sysfs.glob(f"{cls.folders}/name"))
         ]
 
@@ -59,7 +59,7 @@ class KernelSensor(Sensor):
         folders = {
             parent: folder
             for name, parent, folder in self.devices(board.sysfs)
-            if name == self._device.partition("@")[0] and self._parent in ("", parent)
+            if name == _plain_name(self._device) and self._parent in ("", parent)
         }
         if not folders:
             problem = f"no {self.name} device is named {self._device}; is its overlay loaded?"
@@ -152,6 +152,11 @@ class Hwmon(KernelSensor):
     @staticmethod
     def _parent_of(folder: Path) -> str:
         return (folder / "device").resolve().name
+
+
+def _plain_name(name: str) -> str:
+    """A device from an overlay has its pin in its name: `dht11@4`, or `4.dht11`."""
+    return re.sub(r"^[0-9a-f]+\.|@.*", "", name.strip())
 
 
 def _kind(channel: str) -> str:
