@@ -13,6 +13,7 @@ from pi_regress.tables.cells import Floats
 Slope = Callable[[Floats, Floats], Floats]
 """The loss's derivative by each row's prediction, from the predictions and the targets."""
 
+ENOUGH_STEPS = 50_000
 PIECE_ROWS, PIECES_MIXED = 512, 64
 
 
@@ -21,6 +22,14 @@ class Schedule(NamedTuple):
     epochs: int
     batch: int | None
     """None: one step an epoch, on all rows."""
+
+    def adapted(
+        self, rows: int, rate: float | None, epochs: int | None, batch: int | None
+    ) -> "Schedule":
+        """With what the user chose. By default, a long table needs fewer passes in batches."""
+        batch = batch or self.batch
+        enough = max(2, ENOUGH_STEPS * batch // rows) if batch else self.epochs
+        return Schedule(rate or self.rate, epochs or min(self.epochs, enough), batch)
 
 
 class Standardised:

@@ -54,11 +54,7 @@ def run(arguments: Namespace) -> None:
     rows = descent.Standardised(
         design, sums, lambda labels: np.where(labels == codes[1], 1.0, -1.0)
     )
-    schedule = descent.Schedule(
-        arguments.learning_rate or USUAL.rate,
-        arguments.epochs or USUAL.epochs,
-        arguments.batch or USUAL.batch,
-    )
+    schedule = USUAL.adapted(learnt, arguments.learning_rate, arguments.epochs, arguments.batch)
     weights = descent.perceptron(rows, schedule)
     confusion = _confusion(test.rows() if test else data.rows(learnt), weights, codes[1])
     held_out = sum(map(sum, confusion))

@@ -111,11 +111,7 @@ def _descend(fitted: Fitted, arguments: Namespace) -> dict[str, Any]:
         if arguments.solver == "gd"
         else descent.Schedule(0.05 / terms, 30, 32)
     )
-    schedule = descent.Schedule(
-        arguments.learning_rate or usual.rate,
-        arguments.epochs or usual.epochs,
-        arguments.batch or usual.batch,
-    )
+    schedule = usual.adapted(rows.n, arguments.learning_rate, arguments.epochs, arguments.batch)
     found, losses = descent.least_squares(rows, schedule)
     errors = found - np.array(fitted.solution.coefficients, float)
     standardised = [errors[0] + errors[1:] @ rows.means[:-1], *(errors[1:] * rows.deviations[:-1])]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pi_regress.cli import options
 from pi_regress.config.load import load, stored_sensors
-from pi_regress.config.model import Config
+from pi_regress.config.model import Config, SensorConfig
 from pi_regress.engine.engine import Engine
 from pi_regress.engine.messages import Event, Report, Reset
 from pi_regress.engine.player import Player
@@ -47,6 +47,16 @@ def run(arguments: Namespace) -> None:
         show(player.engine.report(player.now))
 
 
+def _fitted_sensors(config: Config) -> dict[str, SensorConfig]:
+    """With just the channels that some fit reads."""
+    used = {channel for fit in config.fits.values() for channel in fit.channels}
+    return {
+        name: sensor._replace(channels={key: c for key, c in sensor.channels.items() if c in used})
+        for name, sensor in config.sensors.items()
+        if used.intersection(sensor.channels.values())
+    }
+
+
 def _from_record(config: Config) -> tuple[Player, Rerun]:
     history = History(config.log.dir)
     firsts = [
@@ -62,7 +72,7 @@ def _from_record(config: Config) -> tuple[Player, Rerun]:
         for name in never_reset
         if not config.fits[name].waits_for_button
     ]
-    player = Player(Engine(config), config.log.every)
+    player = Player(Engine(config._replace(sensors=_fitted_sensors(config))), config.log.every)
     streams = map(history.samples, config.sensors)
     return player, Rerun(player, streams, [*starts, *history.resets], history.anchor)
 
@@ -88,14 +98,10 @@ def _from_tables(
         print(
             f"pi-regress: {name} is left out, as not all its sensors have a table", file=sys.stderr
         )
-    used = {channel for fit in fits.values() for channel in fit.channels}
     tables, sensors = [], {}
-    for name in sorted({channel.sensor for channel in used}):
-        sensor, needed = config.sensors[name], {c.name for c in used if c.sensor == name}
-        span = options.time_range(arguments)
-        tables.append(
-            TableSensor(sensor, needed, files[name.casefold()], options.hints(arguments), span)
-        )
+    span, hints = options.time_range(arguments), options.hints(arguments)
+    for name, sensor in _fitted_sensors(config._replace(fits=fits)).items():
+        tables.append(TableSensor(sensor, files[name.casefold()], hints, span))
         sensors[name] = sensor._replace(every=tables[-1].every)
         sys.stderr.writelines(f"pi-regress: {note}\n" for note in tables[-1].notes)
     alarms = {name: alarm for name, alarm in config.alarms.items() if alarm.fit in fits}

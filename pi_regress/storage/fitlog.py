@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from pi_regress.config.model import FitConfig
@@ -87,8 +88,12 @@ def logfmt(fields: Mapping[str, object]) -> str:
 def _text(value: object) -> str:
     if isinstance(value, list):  # coefficients, whose every digit can matter
         return ",".join("" if item is None else repr(item) for item in value)
-    text = str(value)
-    return text if text.isalnum() or _BARE.fullmatch(text) else json.dumps(text, ensure_ascii=False)
+    return str(value) if type(value) is int else _quoted(str(value))
+
+
+@lru_cache(1024)
+def _quoted(text: str) -> str:
+    return text if _BARE.fullmatch(text) else json.dumps(text, ensure_ascii=False)
 
 
 def parse_line(line: str) -> dict[str, str]:

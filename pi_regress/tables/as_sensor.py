@@ -1,7 +1,7 @@
 """A table standing in for a sensor."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -23,12 +23,11 @@ class TableSensor:
     def __init__(
         self,
         sensor: SensorConfig,
-        needed: Collection[str],
         files: list[str],
         hints: Hints,
         span: tuple[float, float],
     ) -> None:
-        self._name, self._channels = sensor.name, sorted(needed)
+        self._name, self._channels = sensor.name, list(sensor.channels)
         self.notes: list[str] = []
         parts = [self._read(Table(file, hints, self._channels), sensor) for file in files]
         rows = np.concatenate(parts)
@@ -88,7 +87,7 @@ def _channel_column(table: Table, sensor: SensorConfig, name: str, time: Column)
             raise InputError(f"{table.name} has {channel} calibrated already; use `export --raw`")
         return column
     others = [column for column in table.columns() if column.kind == "number" and column != time]
-    is_only = table.find(name) is None and len(others) == len(sensor.channels) == 1
+    is_only = table.find(name) is None and len(others) == len(sensor.driver.channels) == 1
     column = others[0] if is_only else table.column(name, may_be_date=False)
     theirs, ours, drivers = map(
         _plain_unit, (column.unit, channel.unit, sensor.driver.channels[name])
