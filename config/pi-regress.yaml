@@ -51,3 +51,8 @@
 #   dir: /var/lib/pi-regress
 #   every: 10s
 #   keep: 365d
+
+# Home Assistant and Prometheus. Both are off unless you ask for them.
+
+# mqtt: {host: homeassistant.local, name: cellar}
+# metrics: {listen: 0.0.0.0, port: 9847}

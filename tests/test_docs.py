@@ -69,7 +69,7 @@ def test_links_lead_somewhere(page):
     ("page", "names"),
     [
         ("sensors.md", BUILT_IN),
-        ("commands.md", COMMANDS.keys() - {"after-stop"}),
+        ("commands.md", COMMANDS),
         ("fleet.md", HELP),
     ],
 )
