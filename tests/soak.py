@@ -36,7 +36,7 @@ FAULTS = (
 )
 
 
-def soak(rig, seconds, calm, seed, faults=FAULTS, log="every: 1min", after_each=lambda: None):
+def soak(rig, seconds, calm, seed, faults=FAULTS, pace=1, after_each=lambda: None):
     """One fault every `calm` seconds or so."""
     rng = random.Random(seed)
 
@@ -49,7 +49,7 @@ def soak(rig, seconds, calm, seed, faults=FAULTS, log="every: 1min", after_each=
         ),
         0x48: rig.attach(0x48, TMP102(rig.clock, temperature=wave(25, 700))),
     }
-    rig.begin(CONFIG, log=log)
+    rig.begin(CONFIG, log="every: 1min", pace=pace)
     while rig.clock.elapsed < seconds:
         rig.run_for(rng.uniform(0.2, 1.8) * calm)
         fault, address = rng.choice(faults), rng.choice(list(chips))
@@ -68,7 +68,7 @@ def soak(rig, seconds, calm, seed, faults=FAULTS, log="every: 1min", after_each=
             {"stop": rig.stop, "kill": rig.kill, "reboot": lambda: rig.reboot(rng.uniform(5, 300))}[
                 fault
             ]()
-            rig.begin()
+            rig.begin(pace=pace)
         else:
             rig.bus().faults = {address: fault}
             rig.run_for(rng.uniform(1, 60))
@@ -81,12 +81,17 @@ def disagreements(rig):
     """How many of the daemon's lines with numbers were compared, and those that differ."""
     with contextlib.redirect_stdout(io.StringIO()) as out:
         main(["replay", "--config", str(rig.config_file)])
-    replayed = {tuple(line.split(" ", 2)[:2]): line for line in out.getvalue().splitlines()}
+    # A clock that was set by hand repeats the stamps of other lines.
+    lines = [line for line in out.getvalue().splitlines() if "clock=unset" not in line]
+    replayed = {tuple(line.split(" ", 2)[:2]): line for line in lines}
     compared, different = 0, []
-    for line in stored_lines(rig.log_dir):
+    logged = list(stored_lines(rig.log_dir))
+    for index, line in enumerate(logged):
         if " slope=" in line and "clock=unset" not in line:
-            compared += 1
             other = replayed.get(tuple(line.split(" ", 2)[:2]), "")
+            if not other and any("event=start" in each for each in logged[index : index + 5]):
+                continue  # reported after the last sample before a restart, where the record ends
+            compared += 1
             if line != other:
                 ours, theirs = parse_line(line), parse_line(other)
                 different.append({key for key in ours | theirs if ours.get(key) != theirs.get(key)})

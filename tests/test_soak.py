@@ -1,17 +1,10 @@
 import pytest
 
-from tests.soak import FAULTS, disagreements, soak
+from tests.soak import disagreements, soak
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_replay_gives_the_daemons_lines_whatever_the_hardware_does(rig, seed):
-    soak(rig, 3 * 3600, calm=300, seed=seed, faults=FAULTS[:-3])
+@pytest.mark.parametrize("seed", range(4))
+def test_replay_gives_the_daemons_lines_whatever_happens(rig, seed):
+    soak(rig, 4 * 3600, calm=300, seed=seed, pace=1 if seed == 0 else 20)
     compared, different = disagreements(rig)
     assert compared > 400 and different == []
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_and_across_restarts_all_but_the_intervals_block_edges(rig, seed):
-    soak(rig, 3 * 3600, calm=300, seed=seed)
-    compared, different = disagreements(rig)
-    assert compared > 300 and set().union(*different) <= {"ci95", "eta", "eta_s"}

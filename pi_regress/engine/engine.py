@@ -13,6 +13,7 @@ from pi_regress.engine.alarm import Alarm
 from pi_regress.engine.fit import Fit
 from pi_regress.engine.messages import Event, FitReport, Report, Samples
 from pi_regress.engine.reading import Reading
+from pi_regress.regression.window import Window
 from pi_regress.times import Millis
 
 
@@ -136,6 +137,7 @@ class Engine:
         return {
             "fits": {key: state for fit in self._runs() for key, state in fit.save().items()},
             "alarms": {key: alarm.save() for key, alarm in self._alarms_by_key().items()},
+            "windows": {name: window.numbering() for name, window in self._windows().items()},
             "sources": dict(self._sources),
             "last": self._last_anchored,
         }
@@ -144,6 +146,9 @@ class Engine:
         """Take over the saved fits and alarms whose configuration is still the same."""
         for fit in self._runs():
             fit.load(saved["fits"])
+        for name, window in self._windows().items():
+            if name in saved["windows"]:
+                window.renumber(*saved["windows"][name])
         self.load_alarms(saved)
         self._sources = saved["sources"] | self._sources
         self._last_anchored = saved["last"]
@@ -160,6 +165,9 @@ class Engine:
 
     def _runs(self) -> list[Fit]:
         return [fit for fit in self.fits.values() if not fit.config.is_sliding]
+
+    def _windows(self) -> dict[str, Window]:
+        return {name: fit.model.window for name, fit in self.fits.items() if fit.config.is_sliding}
 
     def _alarms_by_key(self) -> dict[str, Alarm]:
         return {f"{name} {alarm.config.condition}": alarm for name, alarm in self.alarms.items()}

@@ -98,6 +98,21 @@ class Window(Ring):
         x_shift, y_shift, y = self._shifts[0], self._shifts[-1], self._terms + 1
         return [(p[1] / (p[0] << x_shift), p[y] / (p[0] << y_shift)) for p in parts]
 
+    def numbering(self) -> list[int]:
+        """The rows in the window, and those ever added, which decide where its blocks begin."""
+        return [len(self), self._end]
+
+    def renumber(self, n: int, end: int) -> None:
+        """Take over another window's `numbering`, if this one holds as many rows."""
+        if len(self) == n and (moved := end - self._end):
+            self._origin, self._end, self._full_at = (
+                self._origin + moved,
+                end,
+                self._full_at + moved,
+            )
+            self._sum_afresh(end - n)
+            self._settle()
+
     def save(self) -> dict[str, Any]:
         """All there is to an unbounded window, as plain data."""
         self._settle()

@@ -130,6 +130,10 @@ class Restore:
                 needed_at.append(last_resets.get(name, self._cutoff))
             if name in watched or not (fit.is_sliding or name in unsaved):
                 needed_at.append(checkpoint.position if checkpoint else BEGINNING)
+            elif checkpoint and (
+                self.anchor is not None or checkpoint.position.boot == self._cutoff.boot
+            ):
+                needed_at.append(checkpoint.position)  # to number the rows as they were
             start = min(history.rewind(position, reach) for position in needed_at)
             if fit.samples:  # which may reach back across any outage
                 start = min(start, history.rewind_rows(fit.y.sensor, rows))

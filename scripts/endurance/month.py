@@ -15,7 +15,7 @@ def main(folder):
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         memory[int(rig.clock.elapsed // DAY)] = round(pages * 4096 / 1e6, 1)
 
-    soak(rig, 30 * DAY, calm=3600, seed=1, after_each=note_memory)
+    soak(rig, 30 * DAY, calm=3600, seed=1, pace=20, after_each=note_memory)
     print("MB by day:", *memory.values())
     print("events:", dict(Counter(line["event"] for line in rig.logged() if "event" in line)))
     compared, different = disagreements(rig)
@@ -23,4 +23,4 @@ def main(folder):
         f"{compared} lines compared; keys that differ:",
         dict(Counter(key for keys in different for key in keys)),
     )
-    assert set().union(*different) <= {"ci95", "eta", "eta_s"}
+    assert not different
