@@ -159,6 +159,9 @@ class Dataset:
             [*columns, *ranged], lambda i, cells: self.variables[i].encode(cells)
         )
         for lines, values in batches:
+            if not ranged and not np.isnan(values).any():
+                self._keep(values)
+                continue
             is_wanted = ~((values[:, -1] < start) | (values[:, -1] > end))
             is_bad = np.isnan(values).any(axis=1) & is_wanted
             self.skipped += int(is_bad.sum())

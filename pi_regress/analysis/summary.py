@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from math import log10
-from statistics import median
 from typing import Any
+
+import numpy as np
 
 from pi_regress.analysis.fitted import Fitted
 from pi_regress.terminal import columns
@@ -139,7 +140,7 @@ def _degrees(found: Findings) -> list[str]:
 
 def _folds(found: Findings) -> list[str]:
     folds = found["cv"]["folds"]
-    typical = median(fold["rmse"] for fold in folds)
+    typical = float(np.median([fold["rmse"] for fold in folds]))
     rows = [
         [
             str(number),

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from math import inf, sqrt
-from statistics import fmean, stdev
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from pi_regress.errors import InputError
 from pi_regress.regression.solve import Solution, Undetermined
@@ -17,11 +18,11 @@ class Score(NamedTuple):
 
     @property
     def mse(self) -> float:
-        return fmean(self.fold_mses)
+        return float(np.mean(self.fold_mses))
 
     @property
     def std_error(self) -> float:
-        return stdev(self.fold_mses) / sqrt(len(self.fold_mses))
+        return float(np.std(self.fold_mses, ddof=1)) / sqrt(len(self.fold_mses))
 
 
 def cross_validate(folds: Sequence[Sums]) -> Score | None:

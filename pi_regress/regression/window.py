@@ -54,7 +54,8 @@ class Window(Ring):
         self._sum_afresh(0)
 
     def __len__(self) -> int:
-        self._settle()
+        if self._added[0] < self._end:
+            self._settle()
         return self._added[0] - self._removed[0]
 
     def extend(self, columns: Sequence[Sequence[float]]) -> None:
@@ -68,6 +69,7 @@ class Window(Ring):
     def pass_time(self, key: float) -> None:
         """Let a span move on to `key` without adding a row."""
         self._newest_key = key
+        self._settle()
 
     def sums(self) -> Sums:
         self._settle()
@@ -79,8 +81,7 @@ class Window(Ring):
 
     def oldest(self, column: int) -> float:
         """From the first row of a bounded window that is not empty."""
-        self._settle()
-        return self._value(column, self._removed[0])
+        return self._value(column, self._end - len(self))
 
     def column(self, index: int) -> Sequence[float]:
         """A copy of one of a bounded window's columns."""

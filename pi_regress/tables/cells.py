@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from math import nan
 
 import numpy as np
@@ -52,6 +53,7 @@ def is_date(cell: str) -> bool:
     return _DATE.match(tidy(cell)) is not None
 
 
+@lru_cache(4096)
 def is_value(cell: str) -> bool:
     return is_date(cell) or _QUANTITY.fullmatch(tidy(cell)) is not None
 

@@ -65,7 +65,8 @@ def _cut_plain(text: str, line: int, shape: Shape, kinds: Mapping[int, str]) -> 
     """Many times faster, for text in which every line is simply a row."""
     if "\0" in text or "#" in text or text.isspace() or shape.delimiter == SPACES_BUT_IN_DATES:
         return None
-    lines, delimiter = text.split("\n")[:-1], None if shape.delimiter == SPACES else shape.delimiter
+    lines, delimiter = text.split("\n"), None if shape.delimiter == SPACES else shape.delimiter
+    del lines[-1]
 
     def load(kinds: Mapping[int, str]) -> Cells | None:
         fields = [(str(cell), kinds.get(cell, UNWANTED)) for cell in range(shape.width)]

@@ -18,7 +18,7 @@ from charset_normalizer import from_bytes
 
 from pi_regress.errors import InputError
 
-CHUNK = 1 << 18
+CHUNK = 1 << 19
 HEAD_BYTES = 1 << 16
 LONGEST_LINE = 1 << 20
 PROGRESS_FROM_BYTES = 5_000_000
