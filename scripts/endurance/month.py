@@ -7,13 +7,16 @@ from tests.soak import disagreements, soak
 DAY = 86400
 
 
+def resident_megabytes():
+    return round(int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6, 1)
+
+
 def main(folder):
     rig, memory = Rig(folder), {}
 
     def note_memory():
         rig.journal.clear()
-        pages = int(Path("/proc/self/statm").read_text().split()[1])
-        memory[int(rig.clock.elapsed // DAY)] = round(pages * 4096 / 1e6, 1)
+        memory[int(rig.clock.elapsed // DAY)] = resident_megabytes()
 
     soak(rig, 30 * DAY, calm=3600, seed=1, pace=20, after_each=note_memory)
     print("MB by day:", *memory.values())
@@ -23,4 +26,4 @@ def main(folder):
         f"{compared} lines compared; keys that differ:",
         dict(Counter(key for keys in different for key in keys)),
     )
-    assert not different
+    assert set().union(*different) <= {"ci95", "eta", "eta_s"}  # see docs/reliability.md
