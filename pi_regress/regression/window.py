@@ -106,11 +106,9 @@ class Window(Ring):
     def renumber(self, n: int, end: int) -> None:
         """Take over another window's `numbering`, if this one holds as many rows."""
         if len(self) == n and (moved := end - self._end):
-            self._origin, self._end, self._full_at = (
-                self._origin + moved,
-                end,
-                self._full_at + moved,
-            )
+            self._origin += moved
+            self._end += moved
+            self._full_at += moved
             self._sum_afresh(end - n)
             self._settle()
 

@@ -24,7 +24,6 @@ from pi_regress.runtime.status import status
 from pi_regress.runtime.systemd import Notifier
 from pi_regress.runtime.wall import Wall
 from pi_regress.storage.fitlog import event_fields, format_lines, logfmt
-from pi_regress.storage.rows import source_of
 from pi_regress.times import SECOND, Millis, timestamp
 
 TICK_SECONDS = 0.5  # a killed daemon loses at most this, plus the time of one write
@@ -53,8 +52,7 @@ class Daemon:
 
         self._archive = archive = Archive(config.log.dir, self._clock)
         self.wall = Wall(self._clock)
-        boot = f"{archive.boot}-{archive.boot_id}"
-        self.recorder = Recorder(config, archive.latest, boot, self.wall, scheduler)
+        self.recorder = Recorder(config, archive, self.wall, scheduler)
         self.fitter = Fitter(config, archive, scheduler, self.wall.anchor, self._now() - 1)
         self._note("start", version=__version__, config=config.source)
         # A run that is new to the configuration begins now, not at the dawn of the record.
@@ -86,7 +84,7 @@ class Daemon:
     def _start_sampler(self, sampler: Sampler) -> Job:
         name, driver = sampler.sensor.name, sampler.sensor.driver
         last = self._archive.last_rows.get(name)
-        if last and last[0].source == source_of(sampler.sensor):
+        if last and last[0].source == sampler.source:
             driver.resume(last[1])
         return self._scheduler.spawn(driver.lane or f"sensor {name}", sampler.task())
 

@@ -2,17 +2,17 @@
 
 import shutil
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
 from math import inf
 
 from pi_regress.config.model import Config
 from pi_regress.engine.messages import Event, Reset, Samples
 from pi_regress.hardware.clock import Clock
+from pi_regress.runtime.archive import Archive
 from pi_regress.runtime.scheduler import Scheduler, Task
 from pi_regress.runtime.wall import Wall
 from pi_regress.storage import housekeeping, rows
-from pi_regress.storage.history import SampleFile
 from pi_regress.storage.rows import Position, Row
 from pi_regress.storage.writer import FITS, RESETS, Destination, Writer
 from pi_regress.times import SECOND
@@ -31,14 +31,14 @@ class Recorder:
     def __init__(
         self,
         config: Config,
-        latest: Mapping[str, SampleFile],
-        boot: str,
+        archive: Archive,
         wall: Wall,
         scheduler: Scheduler,
     ) -> None:
-        self._log, self._boot, self._wall = config.log, boot, wall
+        self._log, self._archive, self._wall = config.log, archive, wall
+        self._boot = f"{archive.boot}-{archive.boot_id}"
         self._clock: Clock = scheduler.clock
-        self._writer = Writer(config, latest)
+        self._writer = Writer(config, archive.latest)
         self._inbox: deque[tuple[Destination, str]] = deque()
         self._pending: dict[str, deque[tuple[Destination, str]]] = {}
         self._checkpoints: deque[bytes] = deque(maxlen=1)
@@ -163,9 +163,7 @@ class Recorder:
         try:
             if self._log.keep:
                 uptime = round(self._clock.uptime() * SECOND)
-                now = Row(
-                    Position(int(self._boot.partition("-")[0]), uptime), "", self._wall.label, ""
-                )
+                now = Row(Position(self._archive.boot, uptime), "", self._wall.label, "")
                 yield from housekeeping.delete_older(self._log.dir, self._log.keep, now)
             yield from housekeeping.compress_finished(self._log.dir)
         except OSError:

@@ -24,7 +24,7 @@ class Sampler:
 
     def __init__(self, sensor: SensorConfig, board: Board, events: deque[Event]) -> None:
         self.sensor, self._board, self._events = sensor, board, events
-        self._source = source_of(sensor)
+        self.source = source_of(sensor)
         self._period = sensor.every / SECOND
         self._rows: deque[tuple[Millis, list[float]]] = deque()
         self.errors = self.missed = 0
@@ -63,7 +63,7 @@ class Sampler:
         columns = zip(
             self.sensor.channels, zip(*(row for _, row in taken), strict=True), strict=True
         )
-        return Samples(self.sensor.name, self._source, times, dict(columns))
+        return Samples(self.sensor.name, self.source, times, dict(columns))
 
     def _sample(self) -> Task[None]:
         driver, clock, period = self.sensor.driver, self._board.clock, self._period
