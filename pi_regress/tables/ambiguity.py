@@ -12,6 +12,8 @@ TIME_NAME = re.compile(r"(t|ts|zeit|utc|day|when|.*(time|date|datum|stamp|epoch|
 
 
 class Ambiguous(InputError):
+    """An error for cells that could be read in two ways. It names the option that settles it."""
+
     def __init__(self, problem: str, option: str, *choices: str) -> None:
         super().__init__(f"{problem}; say {' or '.join(f'{option} {each}' for each in choices)}")
 
@@ -56,10 +58,12 @@ def date_order(cells: Iterable[str]) -> str:
 
 def short_clock_style(heading: str, cells: Iterable[str]) -> str:
     """Whether a lone 12:30 is a time of day, or a stopwatch's minutes and seconds."""
-    if said := re.search(r"(h+|m+|min):(m+|s+)\b", heading.lower()):
-        return "hh:mm" if said[1][0] == "h" else "mm:ss"
+    if said := re.search(r"(h|m|min):(m+|s+)\b", heading.lower()):
+        return "hh:mm" if said[1] == "h" else "mm:ss"
     clocks = [
-        match for cell in cells if (match := re.fullmatch(r"(\d+):(\d\d)([.,]\d+)?", cell.strip()))
+        match
+        for cell in cells
+        if (match := re.fullmatch(r"(\d{1,4}):(\d\d)([.,]\d+)?", cell.strip()))
     ]
     if any(clock[3] for clock in clocks):
         return "mm:ss"

@@ -20,6 +20,8 @@ ROWS_AT_ONCE = 4096
 
 
 class TableSensor:
+    """The rows of one or more tables, as a sensor's stored samples."""
+
     def __init__(
         self,
         sensor: SensorConfig,

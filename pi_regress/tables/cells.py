@@ -30,6 +30,7 @@ _QUANTITY = re.compile(
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 _PREFIXES = frozenset("pnuμmkKMG")
+LONGEST_TIDIED = 1000  # Unicode's normalisation takes quadratic time on a run of accents
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -42,6 +43,8 @@ class BadCell(Exception):
 
 
 def tidy(cell: str) -> str:
+    if len(cell := cell.strip()) > LONGEST_TIDIED:
+        return cell
     return unicodedata.normalize("NFKC", cell).translate(_DASHES).strip()
 
 
@@ -70,7 +73,10 @@ def decimal_marks(cells: Iterable[str]) -> Iterable[tuple[str, bool, str]]:
 
 
 class Numbers:
-    """`decide` finds the decimal mark. It may read the whole file, so it is asked only in need."""
+    """A converter from one column's cells to numbers.
+
+    `decide` finds the decimal mark. It may read the whole file, so it is asked only in need.
+    """
 
     def __init__(self, decide: Callable[[], str]) -> None:
         self._decide = decide

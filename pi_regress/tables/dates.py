@@ -15,6 +15,7 @@ from pi_regress.times import DAY, HOUR, MINUTE, SECOND
 ORDERS = ("day-first", "month-first", "year-first")
 SHORT_CLOCKS = ("hh:mm", "mm:ss")
 NUMERIC_STYLES = ("unix", "compact", "excel")
+_LONGEST_DATE = 100  # dateutil takes more than linear time on a long text
 _EXCEL_AT_1970 = 25569
 THREE_NUMBERS = re.compile(r"(?<![\d:])(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
 _CLOCK_AND_ZONE = re.compile(
@@ -48,7 +49,10 @@ def from_numbers(values: Floats, style: str) -> Floats:
 
 
 class Dates:
-    """`order` and `short_clock` may read the whole file, so they are asked only in need."""
+    """A converter from one column's cells to Unix milliseconds.
+
+    `order` and `short_clock` may read the whole file, so they are asked only in need.
+    """
 
     def __init__(self, order: Callable[[], str], short_clock: Callable[[], str]) -> None:
         self._order, self._short_clock = cache(order), cache(short_clock)
@@ -79,7 +83,8 @@ class Dates:
     def _one(self, index: int, cell: str) -> float:
         if len(cell) >= 10 and not np.isnan(moment := _iso(cell)):
             return moment
-        cell = tidy(cell)
+        if len(cell := tidy(cell)) > _LONGEST_DATE:
+            return nan
         if re.fullmatch(CLOCK, cell):
             return self._clock_alone(cell)
         if match := re.fullmatch(r"(\d{8})[T_ -](\d{4}|\d{6})", cell):

@@ -19,6 +19,8 @@ FLOAT, TEXT, UNWANTED = "f8", "O", "U1"
 
 
 class Cells(NamedTuple):
+    """A batch of rows, as their line numbers and their columns."""
+
     lines: Sequence[int]
     columns: Sequence[Any]
     """Text, or floats. A row that is torn or misshapen is all blanks, so it counts as skipped."""
@@ -40,8 +42,8 @@ def cut(
         if following and '"' in text and text.count('"') % 2 and len(text) < 4 * len(following):
             carried = text  # it ends inside a quoted cell
         else:
-            is_plain = following or not _has_odd_ending(text, shape)
             try:
+                is_plain = following or not _has_odd_ending(text, shape)
                 cells = is_plain and _cut_plain(text, line, shape, kinds())
                 yield cells or _cut_carefully(text, line, shape)
             except (csv.Error, ValueError) as error:

@@ -18,10 +18,12 @@ _SPACED_CELL = {
     SPACES: re.compile(r'"([^"]*)"|(\S+)'),
     SPACES_BUT_IN_DATES: re.compile(rf'"([^"]*)"|((?:{DAY}) {CLOCK}\S*(?: [AP]M)?|\S+)', re.I),
 }
-_UNIT_IN_NAME = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
+_UNIT_IN_NAME = re.compile(r"(.+)[(\[]([^()\[\]]*)[)\]]")
 
 
 class Shape(NamedTuple):
+    """A table's layout: its delimiter, its header and where its rows begin."""
+
     delimiter: str
     first_line: int
     """Of the rows, counted from 0."""
@@ -50,7 +52,7 @@ def split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]
 
 def name_and_unit(heading: str) -> tuple[str, str]:
     match = _UNIT_IN_NAME.fullmatch(heading.strip().replace("（", "(").replace("）", ")"))
-    return (match[1], match[2]) if match else (heading.strip(), "")
+    return (match[1].rstrip(), match[2]) if match else (heading.strip(), "")
 
 
 def key(name: str) -> str:
@@ -69,13 +71,13 @@ def discover(text: str, wanted: Collection[str], delimiter: str | None) -> Shape
 
 
 class _Trial:
-    """How much like a table the lines look when cut at one delimiter."""
+    """The first lines cut at one delimiter, with a score for how much like a table they look."""
 
     def __init__(self, lines: Sequence[str], delimiter: str, wanted: Collection[str]) -> None:
         self._lines, self._delimiter = lines, delimiter
         self._wanted = {key(name) for name in wanted if not name.isdecimal()}
         # Line by line, so that a stray quote in a title cannot swallow the table.
-        cells = [next(split([line.lstrip("#")], delimiter))[1] for line in lines]
+        cells = [self._cells(line) for line in lines]
         candidates = [(n, row) for n, row in enumerate(cells) if self._may_be_row(lines[n], row)]
         widths = Counter(len(row) for _, row in candidates)
         self._width = max(widths, key=lambda width: (widths[width], width), default=0)
@@ -119,6 +121,12 @@ class _Trial:
         units = [cell.strip(" ()[]") for cell in self._units] if len(self._units) == width else []
         return Shape(self._delimiter, self._first_line, header, units, self.rows, has_row_names)
 
+    def _cells(self, line: str) -> list[str]:
+        try:
+            return next(split([line.lstrip("#")], self._delimiter))[1]
+        except csv.Error:  # a cell past its limit, as any wide row has at the wrong delimiter
+            return []
+
     def _may_be_row(self, line: str, row: Sequence[str]) -> bool:
         is_pandas_header = list(row) == ["", *map(str, range(len(row) - 1))]
         is_other = line.startswith("#") or is_pandas_header or self._names(row)
@@ -129,7 +137,7 @@ class _Trial:
         if self._delimiter not in _SPACED_CELL or len(cells) <= self._width:
             return cells
         line = line.lstrip("#").strip()
-        ways = (re.split(gap, line) for gap in (r"\s{2,}|\t", r"\s+(?![\s(\[])"))
+        ways = (re.split(gap, line) for gap in (r"\s{2,}|\t", r"(?<!\s)\s+(?![\s(\[])"))
         return next((names for names in ways if len(names) == self._width), cells)
 
     def _has_row_names(self) -> bool:

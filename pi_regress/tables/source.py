@@ -33,6 +33,8 @@ _ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 
 
 class Source:
+    """A table's text, which can be read in chunks any number of times."""
+
     def __init__(self, name: str, encoding: str | None = None) -> None:
         self.name, self._path = name, Path(name)
         try:

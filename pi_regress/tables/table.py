@@ -32,6 +32,8 @@ class Hints(NamedTuple):
 
 
 class Column(NamedTuple):
+    """A table's column: where it is, what it is called and what it holds."""
+
     cell: int
     name: str
     unit: str
@@ -43,6 +45,8 @@ class Column(NamedTuple):
 
 
 class Table:
+    """A file of rows and columns, in whichever form it was saved."""
+
     def __init__(self, name: str, hints: Hints, wanted: Sequence[str] = ()) -> None:
         self._source, self._hints = Source(name, hints.encoding), hints
         self.name = self._source.name
