@@ -4,28 +4,53 @@ import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
+from math import inf
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from pi_regress.config.setting import Setting
 from pi_regress.errors import DeviceError, unknown
 from pi_regress.hardware.board import Board
 from pi_regress.sensors.base import MOST_CHANNELS, Sensor, Values
 from pi_regress.steps import Steps
+from pi_regress.times import SECOND, Millis
 
 RETRY_SECONDS = (0.2, 2.0)  # a DHT22 garbles many of its answers
 
 
+class KnownDevice(NamedTuple):
+    """What a kernel driver's files do not say about its chip."""
+
+    spans: Mapping[str, tuple[float, float]] = {}
+    """What the chip can measure, in our units, for each kind of channel."""
+    in_our_units: tuple[str, ...] = ()
+    """The kinds that the driver gives in whole °C or %, against the kernel's own rules."""
+    fastest: Millis = 100
+    usual_every: Millis = SECOND
+
+
+_HUMIDITY = {"humidityrelative": (0, 100)}
+KNOWN_IIO_DEVICES = {
+    "bme680": KnownDevice(
+        {"temp": (-40, 85), "pressure": (300, 1100), **_HUMIDITY}, ("humidityrelative",)
+    ),
+    "dht11": KnownDevice({"temp": (-40, 80), **_HUMIDITY}, fastest=2000, usual_every=5000),
+    "hts221": KnownDevice({"temp": (-40, 120), **_HUMIDITY}, ("temp", "humidityrelative")),
+    # Each read restarts a MAX6675's conversion, which takes 220 ms.
+    "maxim_thermocouple": KnownDevice({"temp": (-270, 1800)}, fastest=250),
+}
+
+
 class KernelSensor(Sensor):
-    """The keys under `channels:` say which of the device's files to read."""
+    """A device that is read through sysfs. The keys under `channels:` name its files."""
 
     options = ("device", "parent")
     lane = None  # reads can block
-    fastest = 100
     folders: ClassVar[str]
     kinds: ClassVar[Mapping[str, tuple[str, float]]]
     """For each kind of channel, our unit and the factor from the kernel's."""
     usual_channels: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    known_devices: ClassVar[Mapping[str, KnownDevice]] = {}
 
     def __init__(self, settings: Setting) -> None:
         super().__init__(settings)
@@ -39,8 +64,10 @@ class KernelSensor(Sensor):
         self.channels = {name: self.kinds[_kind(name)][0] for name in (*names, *listed)}
         if not self.channels:
             settings.fail("list the `channels:` to read; `pi-regress scan` shows them")
-        if self._device == "dht11":
-            self.fastest, self.usual_every = 2000, 5000
+        self._known = self.known_devices.get(_plain_name(self._device), KnownDevice())
+        self.fastest, self.usual_every = self._known.fastest, self._known.usual_every
+        if any(_kind(name) in self._known.in_our_units for name in self.channels):
+            self.scale += " in our units"
 
     @classmethod
     def devices(cls, sysfs: Path) -> list[tuple[str, str, Path]]:
@@ -76,8 +103,13 @@ class KernelSensor(Sensor):
         return self._read_all()
 
     def _read_all(self) -> Values:
-        readings = (self._read(name) * self.kinds[_kind(name)][1] for name in self.channels)
-        return [float(f"{reading:.12g}") for reading in readings]
+        return [self._converted(_kind(name), self._read(name)) for name in self.channels]
+
+    def _converted(self, kind: str, reading: float) -> float | None:
+        factor = 1 if kind in self._known.in_our_units else self.kinds[kind][1]
+        value = float(f"{reading * factor:.12g}")
+        lowest, highest = self._known.spans.get(kind, (-inf, inf))
+        return value if lowest <= value <= highest else None
 
     def _number(self, *names: str, default: float | None = None) -> float:
         """The number in the first of these files that exists."""
@@ -97,6 +129,9 @@ class KernelSensor(Sensor):
 
 
 class IIO(KernelSensor):
+    """A device of the kernel's Industrial I/O subsystem."""
+
+    known_devices = KNOWN_IIO_DEVICES
     folders = "bus/iio/devices/iio:device*"
     kinds: ClassVar[Mapping[str, tuple[str, float]]] = {
         "temp": ("°C", 1e-3),
@@ -135,6 +170,8 @@ class IIO(KernelSensor):
 
 
 class Hwmon(KernelSensor):
+    """A device of the kernel's hardware monitoring subsystem."""
+
     folders = "class/hwmon/hwmon*"
     kinds: ClassVar[Mapping[str, tuple[str, float]]] = {
         "temp": ("°C", 1e-3),
