@@ -104,8 +104,9 @@ def test_a_stalled_disk_holds_up_nothing_else(rig, monkeypatch):
     ("offset", "trusted"), [(0, True), (-3600, False), (-1_790_000_000, False)]
 )
 def test_an_rtc_is_trusted_only_if_the_clock_came_from_it(tmp_path, monkeypatch, offset, trusted):
-    clock = Clock(rtc=tmp_path)
+    clock = Clock(rtcs=tmp_path)
     monkeypatch.setattr(clock, "_is_synchronised", lambda: False)
     monkeypatch.setattr(clock, "wall", lambda: 1_800_000_000.0)
-    (tmp_path / "since_epoch").write_text(f"{1_800_000_000 + offset}\n")
+    (tmp_path / "rtc0").mkdir()
+    (tmp_path / "rtc0/since_epoch").write_text(f"{1_800_000_000 + offset}\n")
     assert clock.is_trusted() == trusted

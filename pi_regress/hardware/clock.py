@@ -9,8 +9,10 @@ _BEFORE_ANY_READING = 1_735_689_600  # 2025; an RTC without a battery starts lon
 
 
 class Clock:
-    def __init__(self, rtc: Path = Path("/sys/class/rtc/rtc0")) -> None:
-        self._rtc = rtc
+    """The system's clocks."""
+
+    def __init__(self, rtcs: Path = Path("/sys/class/rtc")) -> None:
+        self._rtcs = rtcs
 
     def uptime(self) -> float:
         return time.clock_gettime(time.CLOCK_BOOTTIME)
@@ -23,15 +25,16 @@ class Clock:
 
     def is_trusted(self) -> bool:
         """Whether the wall clock comes from NTP or a real RTC, rather than a guess."""
-        return self._is_synchronised() or self._agrees_with_rtc()
+        # On a Pi 5 the board's own RTC comes first, with or without a battery.
+        return self._is_synchronised() or any(map(self._agrees_with, self._rtcs.glob("rtc*")))
 
     def _is_synchronised(self) -> bool:
         query = ctypes.create_string_buffer(512)  # a zeroed `struct timex` changes nothing
         return ctypes.CDLL(None).adjtimex(query) not in (-1, _TIME_ERROR)
 
-    def _agrees_with_rtc(self) -> bool:
+    def _agrees_with(self, folder: Path) -> bool:
         try:
-            rtc = int((self._rtc / "since_epoch").read_text())
+            rtc = int((folder / "since_epoch").read_text())
         except (OSError, ValueError):
             return False
         return rtc > _BEFORE_ANY_READING and abs(rtc - self.wall()) < 5
