@@ -23,6 +23,7 @@ I2C_CHIPS = {
     "ina219": (0x40, word_chips.INA219, {"voltage": 12.0, "current": -0.25, "power": -3.0}),
     "bh1750": (0x23, command_chips.BH1750, {"light": 340}),
     "mcp9808": (0x18, word_chips.MCP9808, {"temperature": -3.25}),
+    "nau7802": (0x2A, byte_chips.NAU7802, {"load": -123_456}),
     "mpu6050": (
         0x68,
         byte_chips.MPU6050,

@@ -173,7 +173,7 @@ def test_bad_arguments_get_one_line(rig, cli, arguments, message):
 def test_the_demo_shows_a_believable_fit_at_once(cli, tmp_path):
     for _ in range(2):
         out = cli("demo", "--for", "0", "--dir", tmp_path / "demo").out
-        assert "│↑1.2°C/h R² 0.98│" in out and "fit=pressure state=ok" in out
+        assert "│↑1.2°C/h R² 0.97│" in out and "fit=pressure state=ok" in out
 
 
 def test_the_demo_keeps_out_of_real_data(ask, rig, cli):

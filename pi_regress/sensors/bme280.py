@@ -11,7 +11,8 @@ CHIP_ID, RESET, HUMIDITY_CONTROL, STATUS, CONTROL, DATA = 0xD0, 0xE0, 0xF2, 0xF3
 MODELS = {0x60: "bme280", 0x58: "bmp280"}
 MEASURE_ONCE = bytes((CONTROL, 0x25))
 CONVERSION_SECONDS = 0.0095
-NOT_MEASURED = 0x800000
+AFTER_RESET = bytes.fromhex("800000 800000 8000")
+HAS_MEASURED = 0x24  # MEASURE_ONCE, and asleep again
 NO_HUMIDITY = {"humidity": "this chip is a BMP280, which measures no humidity"}
 
 
@@ -51,6 +52,8 @@ class Trimming:
 
 
 class BME280(I2CSensor):
+    """A temperature, pressure and humidity sensor."""
+
     addresses = (0x76, 0x77)
     channels: Mapping[str, str] = {"temperature": "°C", "pressure": "hPa", "humidity": "%"}
     fastest = 20
@@ -77,7 +80,9 @@ class BME280(I2CSensor):
         data = self.chip.registers(DATA, 8 if self._humid else 6)
         p, t = int.from_bytes(data[:3], "big"), int.from_bytes(data[3:6], "big")
         h = int.from_bytes(data[6:], "big")
-        self.expect(p != NOT_MEASURED != t and h != 0x8000, "was reset, or lost power")
+        if data[:6] == AFTER_RESET[:6] or data[6:] == AFTER_RESET[6:]:
+            # Mid-scale is also an ordinary room's reading, though hardly on all three at once.
+            self.expect(data != AFTER_RESET and self._kept_settings(), "was reset, or lost power")
         self.expect(p and t and not (p | t) & 15, "sent garbage")
         fine = self._trimming.fine_temperature(t >> 4)
         celsius, pascals = fine / 5120, self._trimming.pascals(p >> 4, int(fine))
@@ -89,6 +94,10 @@ class BME280(I2CSensor):
             return round(celsius, 4), pressure, round(humidity, 4)
         return (round(celsius, 4), pressure, None)[: len(self.channels)]
 
+    def _kept_settings(self) -> bool:
+        humidity_control, _, control = self.chip.registers(HUMIDITY_CONTROL, 3)
+        return control == HAS_MEASURED and (humidity_control & 7 == 1 or not self._humid)
+
     def _read_trimming(self) -> bytes:
         return self.chip.registers(0x88, 26) + (
             self.chip.registers(0xE1, 7) if self._humid else b""
@@ -96,5 +105,7 @@ class BME280(I2CSensor):
 
 
 class BMP280(BME280):
+    """A BME280 without the humidity."""
+
     channels: Mapping[str, str] = {"temperature": "°C", "pressure": "hPa"}
     lacks = NO_HUMIDITY

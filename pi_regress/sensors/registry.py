@@ -26,6 +26,7 @@ BUILT_IN = {
     "mcp3008": "mcp3008.MCP3008",
     "mcp9808": "mcp9808.MCP9808",
     "mpu6050": "mpu6050.MPU6050",
+    "nau7802": "nau7802.NAU7802",
     "pulses": "gpio.Pulses",
     "scd4x": "scd4x.SCD4x",
     "sht3x": "sht.SHT3x",
