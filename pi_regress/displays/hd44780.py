@@ -42,6 +42,8 @@ def _states(mode: int, data: Iterable[int]) -> bytes:
 
 
 class HD44780(Display):
+    """A character LCD, whatever carries the pin states to it."""
+
     options: ClassVar[tuple[str, ...]] = ("size",)
 
     def __init__(self, settings: Setting) -> None:
@@ -66,7 +68,7 @@ class HD44780(Display):
         yield 0.005
         settings = _states(COMMAND, (TWO_LINES, DISPLAY_ON, LEFT_TO_RIGHT, HOME))
         yield from self._send(b"".join(rest) + settings)
-        yield 0.002
+        yield 0.003
         self._shown = [None] * self.rows
         for character, slot in self._slots.items():
             yield from self._send(self._glyph_states(character, slot))
@@ -116,6 +118,8 @@ def _changed(old: bytes | None, new: bytes) -> list[tuple[int, int]]:
 
 
 class BackpackLCD(HD44780):
+    """A character LCD behind a PCF8574 on I2C."""
+
     options = (*HD44780.options, "address", "bus", "backpack")
 
     def __init__(self, settings: Setting) -> None:
@@ -131,15 +135,16 @@ class BackpackLCD(HD44780):
     def _connect(self, board: Board) -> None:
         assert self.bus is not None
         self._chip = board.chip(self.bus, self._address)
+        self._chip.check_bus()
 
     def _send(self, states: bytes) -> Steps[None]:
-        # A bus byte outlasts any ordinary command, so a batch needs no pauses.
+        # At 100 kHz, the PCF8574's limit, a bus byte outlasts any ordinary command: no pauses.
         self._chip.transfer(states.translate(self._wiring), 0)
         yield 0.0
 
 
 class DetectedLCD(BackpackLCD):
-    """A 16×2 at whichever usual address answers, whenever it does."""
+    """A 16×2 LCD at whichever usual address answers, whenever it does."""
 
     is_optional = True
 
@@ -158,6 +163,8 @@ class DetectedLCD(BackpackLCD):
 
 
 class WiredLCD(HD44780):
+    """A character LCD on six GPIO pins."""
+
     options = (*HD44780.options, "pins")
     lane = None  # hundreds of pin writes would hold up the sensors on pins
     BITS: ClassVar = {"rs": TEXT, "d4": 0x10, "d5": 0x20, "d6": 0x40, "d7": 0x80, "e": ENABLE}
@@ -185,4 +192,4 @@ class WiredLCD(HD44780):
                     output.value = bool(state & bit)
             self._state = state
             if not state & ENABLE:
-                yield 50e-6
+                yield 60e-6

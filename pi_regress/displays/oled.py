@@ -16,6 +16,8 @@ NO_OPERATION, SET_PAGE, DISPLAY_ON = 0xE3, 0xB0, 0xAF
 
 
 class SSD1306(Display):
+    """A 128-pixel-wide OLED on I2C."""
+
     options = ("size", "address", "bus")
     columns = WIDTH // font.WIDTH
     plot_width = WIDTH // 2
@@ -33,6 +35,7 @@ class SSD1306(Display):
     def set_up(self, board: Board) -> None:
         assert self.bus is not None
         self._chip = board.chip(self.bus, self._address)
+        self._chip.check_bus()
         # The no-operations complete any command that noise left waiting for its arguments.
         geometry = (0xA8, self._height - 1, 0xDA, 0x12 if self._height == 64 else 0x02)
         self._command(*[NO_OPERATION] * 6, *geometry, *self.own_commands)
@@ -73,5 +76,7 @@ class SSD1306(Display):
 
 
 class SH1106(SSD1306):
+    """An OLED like the SSD1306, whose memory is four columns wider than its glass."""
+
     first_column = 2
     own_commands = bytes.fromhex("ad8b")  # its DC-DC converter on

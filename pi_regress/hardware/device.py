@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Closable(Protocol):
+    """Anything with a `close` method."""
+
     def close(self) -> None: ...
 
 
@@ -21,7 +23,7 @@ C = TypeVar("C", bound=Closable)
 
 
 class Device(ABC):
-    """The constructor reads the device's settings and touches no hardware."""
+    """A sensor or a display. The constructor reads its settings and touches no hardware."""
 
     options: ClassVar[tuple[str, ...]] = ()
     """The configuration keys that the driver reads."""

@@ -11,6 +11,8 @@ RANGES = (6.144, 4.096, 2.048, 1.024, 0.512, 0.256)
 
 
 class ADS1115(I2CSensor):
+    """A 16-bit converter with four inputs."""
+
     options = (*I2CSensor.options, "inputs", "range")
     addresses = (0x48, 0x49, 0x4A, 0x4B)
     conversion_seconds = 1.1 / 128
@@ -44,5 +46,7 @@ class ADS1115(I2CSensor):
 
 
 class ADS1015(ADS1115):
+    """A faster ADS1115, with 12 bits."""
+
     conversion_seconds = 1.1 / 1600
     highest = 0x7FF0

@@ -18,6 +18,8 @@ def identify(chip: Chip) -> str | None:
 
 
 class AHT20(I2CSensor):
+    """A temperature and humidity sensor."""
+
     addresses = (0x38,)
     channels: Mapping[str, str] = {"temperature": "°C", "humidity": "%"}
     fastest = 2000  # any faster and it warms itself

@@ -23,6 +23,8 @@ Values = Sequence[float | None]
 
 
 class Sensor(Device):
+    """A driver that gives a reading for each of its channels."""
+
     channels: Mapping[str, str] = {}
     """Each channel's unit, by its lower-case name."""
     lacks: Mapping[str, str] = {}
@@ -45,6 +47,8 @@ class Sensor(Device):
 
 
 class I2CSensor(Sensor):
+    """A driver for a chip at one I2C address."""
+
     options: ClassVar[tuple[str, ...]] = ("address", "bus")
     addresses: ClassVar[tuple[int, ...]]
     """Where the chip can be, the default first."""
@@ -57,6 +61,7 @@ class I2CSensor(Sensor):
     def set_up(self, board: Board) -> Steps[None] | None:
         assert self.bus is not None
         self.chip = board.chip(self.bus, self.address)
+        self.chip.check_bus()
         return self.prepare()
 
     def prepare(self) -> Steps[None] | None:

@@ -10,6 +10,8 @@ USUAL_SENSITIVITY = (0x42, 0x65)  # 69, in a high and a low part
 
 
 class BH1750(I2CSensor):
+    """An ambient light sensor."""
+
     addresses = (0x23, 0x5C)
     channels: Mapping[str, str] = {"light": "lx"}
     fastest = 400

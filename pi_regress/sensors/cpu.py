@@ -9,6 +9,8 @@ THERMAL_ZONE = "class/thermal/thermal_zone0/temp"
 
 
 class CPU(Sensor):
+    """The thermometer in the Pi's processor."""
+
     channels: Mapping[str, str] = {"temperature": "°C"}
     fastest = 100
 

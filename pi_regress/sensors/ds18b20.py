@@ -18,6 +18,8 @@ def probes(sysfs: Path) -> list[str]:
 
 
 class DS18B20(Sensor):
+    """A temperature probe on 1-Wire."""
+
     options = ("id",)
     channels: Mapping[str, str] = {"temperature": "°C"}
     lane = None  # a read blocks for 750 ms

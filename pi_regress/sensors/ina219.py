@@ -12,6 +12,8 @@ READY, OVERFLOW, FULL_SCALE = 0b10, 0b01, 32000
 
 
 class INA219(I2CSensor):
+    """A voltage, current and power monitor."""
+
     options = (*I2CSensor.options, "shunt")
     addresses = tuple(range(0x40, 0x50))
     channels: Mapping[str, str] = {"voltage": "V", "current": "A", "power": "W"}

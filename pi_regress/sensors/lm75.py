@@ -11,6 +11,8 @@ CONVERSION_SECONDS = 0.3
 
 
 class LM75(I2CSensor):
+    """A temperature sensor with 9 to 12 bits."""
+
     options = (*I2CSensor.options, "bits")
     addresses = tuple(range(0x48, 0x50))
     channels: Mapping[str, str] = {"temperature": "°C"}
@@ -40,4 +42,6 @@ class LM75(I2CSensor):
 
 
 class TMP105(LM75):
+    """An LM75 relative that is set to 12 bits."""
+
     usual_bits = 12

@@ -15,6 +15,8 @@ def identify(chip: Chip) -> str | None:
 
 
 class MCP9808(I2CSensor):
+    """A temperature sensor."""
+
     addresses = tuple(range(0x18, 0x20))
     channels: Mapping[str, str] = {"temperature": "°C"}
     fastest = 250

@@ -18,6 +18,8 @@ def identify(chip: Chip) -> Steps[str | None]:
 
 
 class SCD4x(I2CSensor):
+    """A CO₂, temperature and humidity sensor."""
+
     addresses = (0x62,)
     channels: Mapping[str, str] = {"co2": "ppm", "temperature": "°C", "humidity": "%"}
     fastest = 5000

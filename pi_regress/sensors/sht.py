@@ -22,6 +22,8 @@ def identify(chip: Chip) -> Steps[str | None]:
 
 
 class SHT3x(I2CSensor):
+    """An SHT30, SHT31 or SHT35 temperature and humidity sensor."""
+
     addresses = (0x44, 0x45)
     channels: Mapping[str, str] = {"temperature": "°C", "humidity": "%"}
     fastest = 100
@@ -37,6 +39,8 @@ class SHT3x(I2CSensor):
 
 
 class SHT4x(I2CSensor):
+    """An SHT40, SHT41 or SHT45 temperature and humidity sensor."""
+
     addresses = (0x44, 0x45, 0x46)
     channels = SHT3x.channels
     fastest = 100

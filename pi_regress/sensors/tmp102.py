@@ -18,6 +18,8 @@ def identify(chip: Chip) -> str | None:
 
 
 class TMP102(I2CSensor):
+    """A temperature sensor."""
+
     addresses = (0x48, 0x49, 0x4A, 0x4B)
     channels: Mapping[str, str] = {"temperature": "°C"}
     fastest = 250

@@ -11,7 +11,8 @@ from pi_regress.hardware.clock import Clock
 from pi_regress.simulation.clock import SimulatedClock
 
 Quantity = float | Callable[[], float]
-Fault = Literal["absent", "hang", "garbage", "zeros", "ones"]
+Fault = Literal["absent", "hang", "garbage", "zeros", "ones", "sda low", "sda low on a pi 5"]
+"""A hang and a low SDA affect the whole bus, whichever address they are given for."""
 BYTE_SECONDS = 9 / 100_000
 HANG_SECONDS = 1.0
 
@@ -21,6 +22,11 @@ def nack() -> OSError:
 
 
 class SimulatedChip(ABC):
+    """A chip that answers transfers, and measures the quantities in its `truth`."""
+
+    byte_seconds = BYTE_SECONDS
+    """How long each byte to or from it takes."""
+
     def __init__(self, clock: Clock, **truth: Quantity) -> None:
         self.clock, self.truth = clock, truth
         self.power_on()
@@ -41,6 +47,8 @@ class SimulatedChip(ABC):
 
 
 class SimulatedBus:
+    """An I2C bus of simulated chips, with the faults given for its addresses."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._noise = random.Random(0)
@@ -53,10 +61,14 @@ class SimulatedBus:
         if "hang" in self.faults.values():
             self._spend(HANG_SECONDS)
             raise OSError(errno.ETIMEDOUT, os.strerror(errno.ETIMEDOUT))
+        if "sda low on a pi 5" in self.faults.values():
+            raise OSError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        if "sda low" in self.faults.values():
+            return bytes(count)
         if chip is None or fault == "absent":
             self._spend(BYTE_SECONDS)
             raise nack()
-        self._spend(BYTE_SECONDS * (bool(data) + len(data) + bool(count) + count))
+        self._spend(chip.byte_seconds * (bool(data) + len(data) + bool(count) + count))
         if data:
             chip.write(data)
         reply = chip.read(count).ljust(count, b"\xff")[:count] if count else b""

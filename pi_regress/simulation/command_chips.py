@@ -12,7 +12,7 @@ def _with_crcs(*words: float) -> bytes:
 
 
 class Sensirion(SimulatedChip):
-    """A read before its answer is ready, or with none pending, is not acknowledged."""
+    """A simulated Sensirion chip. It acknowledges a read only when an answer is ready."""
 
     frame: bytes | None = None
     """Raw data to give instead of the truth."""
@@ -35,6 +35,8 @@ class Sensirion(SimulatedChip):
 
 
 class SHT3x(Sensirion):
+    """A simulated SHT3x."""
+
     def write(self, data: bytes) -> None:
         self._ready_at = inf
         if data == b"\x24\x00":
@@ -46,6 +48,8 @@ class SHT3x(Sensirion):
 
 
 class SHT4x(Sensirion):
+    """A simulated SHT4x, which counts the commands that would heat it."""
+
     times_heated = 0
 
     def write(self, data: bytes) -> None:
@@ -60,6 +64,8 @@ class SHT4x(Sensirion):
 
 
 class SCD4x(Sensirion):
+    """A simulated SCD4x."""
+
     def power_on(self) -> None:
         super().power_on()
         self._next_sample, self._deaf_until = inf, 0.0
@@ -83,6 +89,8 @@ class SCD4x(Sensirion):
 
 
 class AHT20(SimulatedChip):
+    """A simulated AHT20."""
+
     frame: bytes | None = None
 
     def power_on(self) -> None:
@@ -102,6 +110,8 @@ class AHT20(SimulatedChip):
 
 
 class BH1750(SimulatedChip):
+    """A simulated BH1750."""
+
     frame: bytes | None = None
 
     def power_on(self) -> None:

@@ -11,6 +11,9 @@ ROMS = {
     "A02": {0x18: "↑", 0x19: "↓", 0x94: "Σ", 0xB0: "°", 0xB2: "²", 0xB5: "µ"},
 }
 UNKNOWN = "▒"
+# The data sheet's 37 µs and 1.52 ms, at the slowest oscillator that it allows: 190 kHz for 270.
+COMMAND_SECONDS, HOME_SECONDS = 53e-6, 2.16e-3
+WAKING_SECONDS = (4.1e-3, 100e-6)  # for the first two instructions after power-up
 
 
 @cache
@@ -20,6 +23,8 @@ def _characters_by_shape() -> dict[bytes, str]:
 
 
 class LCD(SimulatedChip):
+    """A simulated character LCD. `lines` is what it shows."""
+
     def __init__(self, clock: Clock, columns: int = 16, rows: int = 2, rom: str = "A00") -> None:
         self.columns, self.rows, self._rom = columns, rows, ROMS[rom]
         self.clears = self.hurried = 0
@@ -32,19 +37,22 @@ class LCD(SimulatedChip):
         self._is_four_bit = self._is_on = self._has_two_lines = False
         self._high_nibble: int | None = None
         self._port, self._busy_until = 0xFF, 0.0
+        self._waking = iter(WAKING_SECONDS)
 
     def write(self, data: bytes) -> None:
-        for port in data:
+        for index, port in enumerate(data, 1):
             if self._port & 0x04 and not port & 0x04 and not self._port & 0x02:
-                self.latch(self._port >> 4, is_text=bool(self._port & 1))
+                ago = (len(data) - index) * self.byte_seconds
+                self.latch(self._port >> 4, is_text=bool(self._port & 1), ago=ago)
             self._port = port
 
     def read(self, count: int) -> bytes:
         return bytes((self._port,)) * count
 
-    def latch(self, nibble: int, *, is_text: bool) -> None:
+    def latch(self, nibble: int, *, is_text: bool, ago: float = 0.0) -> None:
         """What a falling edge on E does, be it meant or noise."""
-        self.hurried += self.clock.uptime() < self._busy_until
+        now = self.clock.uptime() - ago
+        self.hurried += now < self._busy_until
         if self._is_four_bit and self._high_nibble is None:
             self._high_nibble = nibble
             return
@@ -52,6 +60,8 @@ class LCD(SimulatedChip):
         high, self._high_nibble = self._high_nibble, None
         byte = nibble << 4 | 15 if high is None else high << 4 | nibble
         self._put(byte) if is_text else self._obey(byte)
+        usual = HOME_SECONDS if byte < 4 and not is_text else COMMAND_SECONDS
+        self._busy_until = now + next(self._waking, usual)
 
     @property
     def lines(self) -> list[str]:
@@ -99,7 +109,6 @@ class LCD(SimulatedChip):
                 self._step = 1 if command & 0x02 else -1
             case 2 | 1:
                 self._address, self._in_glyphs, self._scroll = 0, False, 0
-                self._busy_until = self.clock.uptime() + 0.00152
                 if command == 1:
                     self._cells[:], self._step = b" " * 128, 1
                     self.clears += 1

@@ -9,6 +9,8 @@ _ARGUMENTS = {0x21: 2, 0x22: 2} | dict.fromkeys(bytes.fromhex("20 81 8d a8 ad d3
 
 
 class SSD1306(SimulatedChip):
+    """A simulated OLED. `pixels` is what it shows."""
+
     memory_width: ClassVar[int] = 128
 
     def power_on(self) -> None:
@@ -65,6 +67,8 @@ class SSD1306(SimulatedChip):
 
 
 class SH1106(SSD1306):
+    """A simulated OLED with 132 columns of memory, and no charge pump to switch on."""
+
     memory_width = 132
 
     def _has_power(self) -> bool:

@@ -9,6 +9,8 @@ from pi_regress.simulation.bus import SimulatedChip
 
 
 class WordRegisters(SimulatedChip):
+    """A simulated chip with 16-bit registers, and a pointer that stays where it is put."""
+
     at_power_on: ClassVar[Mapping[int, int]]
     conversion_seconds: ClassVar[float]
     words: Mapping[int, int] = {}
@@ -40,6 +42,8 @@ class WordRegisters(SimulatedChip):
 
 
 class TMP102(WordRegisters):
+    """A simulated TMP102."""
+
     at_power_on: ClassVar = {1: 0x60A0, 2: 0x4B00, 3: 0x5000}
     conversion_seconds = 0.026
 
@@ -52,6 +56,8 @@ class TMP102(WordRegisters):
 
 
 class LM75(WordRegisters):
+    """A simulated LM75, with 9 bits."""
+
     at_power_on: ClassVar = {1: 0, 2: 0x4B00, 3: 0x5000}
     conversion_seconds = 0.1
 
@@ -60,12 +66,16 @@ class LM75(WordRegisters):
 
 
 class TMP105(LM75):
+    """A simulated TMP105, with 9 to 12 bits."""
+
     def _convert(self) -> dict[int, int]:
         extra_bits = self.registers[1] >> 13 & 3
         return {0: round(self.sense("temperature", 21) * (2 << extra_bits)) << 7 - extra_bits}
 
 
 class MCP9808(WordRegisters):
+    """A simulated MCP9808."""
+
     at_power_on: ClassVar = {6: 0x0054, 7: 0x0400, 8: 0x0300}
     conversion_seconds = 0.24
 
@@ -74,6 +84,8 @@ class MCP9808(WordRegisters):
 
 
 class INA219(WordRegisters):
+    """A simulated INA219 with a 0.1 Ω shunt."""
+
     at_power_on: ClassVar = {0: 0x399F}
     conversion_seconds = 0.0011
 
@@ -83,6 +95,8 @@ class INA219(WordRegisters):
 
 
 class ADS1115(WordRegisters):
+    """A simulated ADS1115."""
+
     at_power_on: ClassVar = {1: 0x8583, 2: 0x8000, 3: 0x7FFF}
     conversion_seconds = inf
     rates: ClassVar = (8, 16, 32, 64, 128, 250, 475, 860)
@@ -103,5 +117,7 @@ class ADS1115(WordRegisters):
 
 
 class ADS1015(ADS1115):
+    """A simulated ADS1015."""
+
     rates: ClassVar = (128, 250, 490, 920, 1600, 2400, 3300, 3300)
     unused_bits = 4
