@@ -184,3 +184,11 @@ def test_a_missing_file_is_bad_input(cli):
         "",
         "pi-regress: nowhere.yaml: cannot read it: No such file or directory\n",
     )
+
+
+@pytest.mark.parametrize(
+    ("word", "prefix"),
+    [("on", "homeassistant"), ("Yes", "homeassistant"), ("OFF", ""), ("false", ""), ("ha", "ha")],
+)
+def test_discovery_takes_any_word_for_yes_or_no(rig, word, prefix):
+    assert rig.configure(f"mqtt: {{host: broker, discovery: {word}}}").mqtt.discovery == prefix

@@ -37,14 +37,6 @@ def read_mqtt(setting: Setting, folder: Path) -> MqttConfig:
     tls = setting["tls"].flag(needs_tls or setting["port"].integer(0) == 8883)
     if setting["ca_file"] and not tls:
         setting["ca_file"].fail("needs `tls: true`")
-    discovery = setting["discovery"].text("true").lower()
-    prefix = {
-        "true": "homeassistant",
-        "yes": "homeassistant",
-        "false": "",
-        "no": "",
-        "off": "",
-    }.get(discovery)
     return MqttConfig(
         host=host,
         port=setting["port"].integer(8883 if tls else 1883, 1, 65535),
@@ -56,7 +48,7 @@ def read_mqtt(setting: Setting, folder: Path) -> MqttConfig:
         else None,
         name=_matching(setting["name"], _LEVEL) if setting["name"] else None,
         topic=_matching(setting["topic"], _TOPIC) if setting["topic"] else "pi-regress",
-        discovery=_matching(setting["discovery"], _TOPIC) if prefix is None else prefix,
+        discovery=_discovery_prefix(setting["discovery"]),
         every=setting["every"].duration(10 * SECOND, least=SECOND),
     )
 
@@ -66,6 +58,12 @@ def read_metrics(setting: Setting) -> MetricsConfig:
     return MetricsConfig(
         _host(setting["listen"], "127.0.0.1"), setting["port"].integer(USUAL_METRICS_PORT, 1, 65535)
     )
+
+
+def _discovery_prefix(setting: Setting) -> str:
+    if setting and not setting.is_flag:
+        return _matching(setting, _TOPIC)
+    return "homeassistant" if setting.flag(default=True) else ""
 
 
 def _host(setting: Setting, default: str | None) -> str:

@@ -44,6 +44,10 @@ class Setting:
     def is_list(self) -> bool:
         return isinstance(self._node.value, list)
 
+    @property
+    def is_flag(self) -> bool:
+        return isinstance(self._node.value, str) and self._node.value.casefold() in _TRUTH
+
     def __getitem__(self, key: str) -> Setting:
         entry = self._entries().get(key.casefold())
         path = f"{self._path}.{key[:40]}".lstrip(".")

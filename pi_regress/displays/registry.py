@@ -15,7 +15,7 @@ def read_display(setting: Setting, taken: Collection[str] = ()) -> Display | Non
     if setting.is_empty:
         return DetectedLCD(setting, taken)
     if not setting.is_mapping:
-        if setting.text().lower() not in ("none", "off", "no", "false"):
+        if setting.flag() if setting.is_flag else setting.text().lower() != "none":
             setting.fail("should be `none`, or keys like {driver: hd44780, address: 0x27}")
         return None
     setting.allow("driver", "pins", *BackpackLCD.options)
