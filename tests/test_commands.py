@@ -8,7 +8,7 @@ import stat
 import pytest
 
 from pi_regress.cli.watch import frame
-from pi_regress.runtime import client
+from pi_regress.control import client
 from tests.rig import GAUGE
 
 CONFIG = (

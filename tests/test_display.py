@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from pi_regress.config.model import Channel, FitConfig, Limit
+from pi_regress.config.values import Channel, FitConfig, Limit
 from pi_regress.displays.base import Screen
-from pi_regress.displays.layout import Layout
 from pi_regress.displays.numbers import number
 from pi_regress.engine.messages import Estimate, FitReport
-from pi_regress.runtime.painter import paint
+from pi_regress.outputs.layout import Layout
+from pi_regress.runtime.display_task import paint
 from pi_regress.simulation import oled
 from pi_regress.simulation.lcd import LCD
 from tests.rig import GAUGE

@@ -90,7 +90,7 @@ def test_a_stalled_disk_holds_up_nothing_else(rig, monkeypatch):
     thread.start()
     try:
         wait_until(lambda: any("cause=stalled" in line for line in journal))
-        fitted = daemon.desk.ask({"ask": "status"})["fits"]["cpu_temperature"]["n"]
+        fitted = daemon.requests.ask({"ask": "status"})["fits"]["cpu_temperature"]["n"]
         is_free.set()
         wait_until(lambda: rig.logged(event="disk_up", dropped_samples="0"))
     finally:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_regress.analysis.fitted import Design
+from pi_regress.analysis.table_fit import Design
 from pi_regress.errors import InputError
 from pi_regress.regression.sums import Sums
 from pi_regress.tables.cells import Floats

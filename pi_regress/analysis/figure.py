@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pi_regress.analysis.dataset import Variable
-from pi_regress.analysis.fitted import Fitted
+from pi_regress.analysis.table_fit import TableFit
 from pi_regress.errors import InputError, PiRegressError
 from pi_regress.tables.cells import Floats
 
@@ -29,7 +29,7 @@ def blank_figure(path: Path) -> Any:
     return Figure(figsize=(10, 7), layout="constrained")
 
 
-def draw(figure: Any, fitted: Fitted, path: Path) -> None:
+def draw(figure: Any, fitted: TableFit, path: Path) -> None:
     design, data = fitted.design, fitted.design.data
     step = -(-data.n // MOST_POINTS)
     rows = np.concatenate([part[::step].copy() for part in data.rows()])
@@ -72,7 +72,7 @@ def draw(figure: Any, fitted: Fitted, path: Path) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _draw_curve(axes: Any, fitted: Fitted) -> None:
+def _draw_curve(axes: Any, fitted: TableFit) -> None:
     data = fitted.design.data
     xs = np.linspace(data.lowest[0], data.highest[0], CURVE_POINTS)
     ys, _, band = np.array([fitted.predict([x]) for x in xs.tolist()], float).T

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pi_regress.analysis.fitted import Fitted
+from pi_regress.analysis.table_fit import TableFit
 from pi_regress.terminal import columns
 
 Findings = dict[str, Any]
@@ -15,7 +15,7 @@ CLOSE_TO_ONE = ("r", "r2", "adj_r2")
 BARS = "▁▂▃▄▅▆▇█"
 
 
-def summary(fitted: Fitted, found: Findings) -> str:
+def summary(fitted: TableFit, found: Findings) -> str:
     sections = [
         _headline(fitted, found),
         _coefficients(found),
@@ -37,7 +37,7 @@ def _g(value: float | None, digits: int = 6) -> str:
     return "--" if value is None else f"{value + 0.0:.{digits}g}"
 
 
-def _headline(fitted: Fitted, found: Findings) -> Iterator[str]:
+def _headline(fitted: TableFit, found: Findings) -> Iterator[str]:
     design, data = fitted.design, fitted.design.data
     y, term = data.y, fitted.slope_term
     if term is not None and found["ci95"] is not None:
@@ -107,7 +107,7 @@ def _goodness(found: Findings) -> list[str]:
     )
 
 
-def _variance(fitted: Fitted, found: Findings) -> list[str]:
+def _variance(fitted: TableFit, found: Findings) -> list[str]:
     terms, freedom = fitted.solution.terms, fitted.solution.freedom
     rows = [
         ["", "sum of squares", "df", "F", "p"],

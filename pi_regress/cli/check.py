@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pi_regress.cli import options
 from pi_regress.config.file import open_document
 from pi_regress.config.load import read_config
-from pi_regress.config.model import Config, FitConfig, SensorConfig
 from pi_regress.config.needs import daily_bytes, window_bytes
+from pi_regress.config.values import Config, FitConfig, SensorConfig
 from pi_regress.terminal import columns
 from pi_regress.times import format_duration
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from pi_regress.analysis import descent
 from pi_regress.analysis.dataset import Dataset
-from pi_regress.analysis.fitted import Design
+from pi_regress.analysis.table_fit import Design
 from pi_regress.cli import table_options
 from pi_regress.errors import InputError
 from pi_regress.tables.cells import Floats

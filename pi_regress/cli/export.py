@@ -7,7 +7,7 @@ from math import inf
 
 from pi_regress.cli import options
 from pi_regress.config.load import load
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
 from pi_regress.engine.messages import FitReport
 from pi_regress.errors import InputError
 from pi_regress.storage import fitlog

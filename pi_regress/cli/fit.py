@@ -11,8 +11,8 @@ import numpy as np
 
 from pi_regress.analysis import descent, figure, validation
 from pi_regress.analysis.dataset import Dataset
-from pi_regress.analysis.fitted import Design, Fitted
 from pi_regress.analysis.summary import summary
+from pi_regress.analysis.table_fit import Design, TableFit
 from pi_regress.cli import table_options
 from pi_regress.errors import InputError, unknown
 from pi_regress.regression.sums import Sums
@@ -70,7 +70,7 @@ def run(arguments: Namespace) -> None:
     print(json.dumps(found) if arguments.json else summary(fitted, found))
 
 
-def _fit(data: Dataset, degree: str, per: str, cv: int | None) -> tuple[Fitted, dict[str, Any]]:
+def _fit(data: Dataset, degree: str, per: str, cv: int | None) -> tuple[TableFit, dict[str, Any]]:
     is_auto = degree == "auto"
     if degree != "1" and (len(data.variables) > 2 or data.variables[0].kind == "text"):
         raise InputError("--degree works with one x, of numbers or dates")
@@ -78,7 +78,7 @@ def _fit(data: Dataset, degree: str, per: str, cv: int | None) -> tuple[Fitted, 
     if count > data.n:
         raise InputError(f"{count} folds need that many rows, not {data.n}")
     design = Design(data, MOST_DEGREE if is_auto else int(degree), per)
-    blocks, folds = design.sums(data, Fitted.blocks_of(data), data.stretches(count))
+    blocks, folds = design.sums(data, TableFit.blocks_of(data), data.stretches(count))
     extras: dict[str, Any] = {}
     if is_auto:
         chosen, scores = validation.choose_degree(folds, MOST_DEGREE)
@@ -87,7 +87,7 @@ def _fit(data: Dataset, degree: str, per: str, cv: int | None) -> tuple[Fitted, 
         ]
         design = Design(data, chosen, per)
         blocks, folds = ([sums.select(range(chosen)) for sums in each] for each in (blocks, folds))
-    fitted = Fitted(design, blocks)
+    fitted = TableFit(design, blocks)
     if cv:
         extras["cv"] = _cross_validation(data, folds)
     return fitted, fitted.statistics() | extras
@@ -103,7 +103,7 @@ def _cross_validation(data: Dataset, folds: Sequence[Sums]) -> dict[str, Any]:
     return {"mse": score.mse, "rmse": sqrt(score.mse), "folds": rows}
 
 
-def _descend(fitted: Fitted, arguments: Namespace) -> dict[str, Any]:
+def _descend(fitted: TableFit, arguments: Namespace) -> dict[str, Any]:
     rows, terms = descent.Standardised(fitted.design, fitted.sums), fitted.solution.terms
     # Standardised, no direction is steeper than the number of terms, so these rates are stable.
     usual = (
@@ -126,7 +126,7 @@ def _descend(fitted: Fitted, arguments: Namespace) -> dict[str, Any]:
     }
 
 
-def _predict(fitted: Fitted, text: str) -> dict[str, Any]:
+def _predict(fitted: TableFit, text: str) -> dict[str, Any]:
     data, words = fitted.design.data, text.split(",")
     if len(words) != len(data.variables) - 1:
         names = ", ".join(variable.name for variable in data.variables[:-1])

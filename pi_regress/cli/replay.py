@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pi_regress.cli import options
 from pi_regress.config.load import load, stored_sensors
-from pi_regress.config.model import Config, SensorConfig
+from pi_regress.config.values import Config, SensorConfig
 from pi_regress.engine.engine import Engine
 from pi_regress.engine.messages import Event, Report, Reset
 from pi_regress.engine.player import Player

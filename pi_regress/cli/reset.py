@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from pi_regress.cli import options
-from pi_regress.runtime.client import ask
+from pi_regress.control.client import ask
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 
 from pi_regress.cli import options
 from pi_regress.config.load import load, stored_sensors
-from pi_regress.config.model import Config, LogConfig
+from pi_regress.config.values import Config, LogConfig
 from pi_regress.errors import ConfigError, DeviceError, PiRegressError
 from pi_regress.hardware.board import Board
 from pi_regress.hardware.i2c import BusUnavailable

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from pi_regress.cli import options
+from pi_regress.control.client import Message, ask
 from pi_regress.displays.numbers import number, r_squared
-from pi_regress.runtime.client import Message, ask
 from pi_regress.terminal import columns
 from pi_regress.times import SECOND, format_duration
 

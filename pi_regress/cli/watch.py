@@ -9,9 +9,9 @@ from textwrap import wrap
 
 from pi_regress.cli import options
 from pi_regress.cli.status import remarks_on, slope_of, value_of, warnings
+from pi_regress.control.client import Message, ask
 from pi_regress.displays.numbers import number, r_squared
 from pi_regress.displays.plot import rasterise
-from pi_regress.runtime.client import Message, ask
 from pi_regress.terminal import framed, live_screen
 from pi_regress.times import format_duration
 

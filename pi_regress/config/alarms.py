@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from pi_regress.config.fits import read_limit
-from pi_regress.config.model import AlarmConfig, FitConfig, Limit
-from pi_regress.config.setting import Setting
+from pi_regress.config.values import AlarmConfig, FitConfig, Limit
+from pi_regress.settings.setting import Setting
 from pi_regress.times import SECOND
 
 MOST_ALARMS = 500

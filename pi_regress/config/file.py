@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from pi_regress.config import document
-from pi_regress.config.model import LogConfig
-from pi_regress.config.setting import Setting
+from pi_regress.config.values import LogConfig
 from pi_regress.errors import ConfigError
+from pi_regress.settings import document
+from pi_regress.settings.setting import Setting
 from pi_regress.times import DAY, SECOND
 
 SEARCHED = (

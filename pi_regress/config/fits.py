@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from pi_regress.config.model import (
+from pi_regress.config.sensors import read_channel
+from pi_regress.config.values import (
     Channel,
     Classifier,
     FitConfig,
@@ -12,8 +13,7 @@ from pi_regress.config.model import (
     RunConfig,
     SensorConfig,
 )
-from pi_regress.config.sensors import read_channel
-from pi_regress.config.setting import Setting
+from pi_regress.settings.setting import Setting
 from pi_regress.times import HOUR, UNIT_NAMES, Millis, format_duration
 
 Sensors = Mapping[str, SensorConfig]

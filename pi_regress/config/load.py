@@ -6,12 +6,12 @@ from pathlib import Path
 from pi_regress.config.alarms import MOST_ALARMS, read_alarm
 from pi_regress.config.file import folder_of, open_document, read_log
 from pi_regress.config.fits import MOST_FITS, default_fits, read_fit
-from pi_regress.config.model import Config, LogConfig, SensorConfig
 from pi_regress.config.needs import MOST_WINDOW_BYTES, window_bytes
 from pi_regress.config.outputs import read_metrics, read_mqtt
 from pi_regress.config.sensors import MOST_SENSORS, implied_sensors, read_sensor
-from pi_regress.config.setting import Setting
+from pi_regress.config.values import Config, LogConfig, SensorConfig
 from pi_regress.displays.registry import read_display
+from pi_regress.settings.setting import Setting
 from pi_regress.times import SECOND, Millis
 
 Finder = Callable[[LogConfig], Iterable[str]]

@@ -1,6 +1,6 @@
 """The memory and disk that a configuration will use."""
 
-from pi_regress.config.model import Config, FitConfig
+from pi_regress.config.values import Config, FitConfig
 from pi_regress.times import DAY
 
 MOST_WINDOW_BYTES = 256_000_000

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from pi_regress.config.model import MetricsConfig, MqttConfig
-from pi_regress.config.setting import Setting
+from pi_regress.config.values import MetricsConfig, MqttConfig
+from pi_regress.settings.setting import Setting
 from pi_regress.times import SECOND
 
 USUAL_METRICS_PORT = 9847

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from pi_regress.config import document
-from pi_regress.config.model import Channel, SensorConfig
-from pi_regress.config.setting import Setting
+from pi_regress.config.values import Channel, SensorConfig
 from pi_regress.errors import unknown
 from pi_regress.sensors.base import MOST_CHANNELS
 from pi_regress.sensors.registry import driver_class, implied_entry
+from pi_regress.settings import document
+from pi_regress.settings.setting import Setting
 
 MOST_SENSORS = 100
 RESERVED_CHANNELS = ("time", "uptime", "clock", "boot", "source")

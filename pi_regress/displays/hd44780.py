@@ -10,12 +10,12 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from pi_regress.config.setting import Setting
 from pi_regress.displays import font
 from pi_regress.displays.base import Display, Screen
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
 from pi_regress.hardware.device import i2c_claim
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 
 # Pin states are built as the usual backpack wires them: D7 to D4, backlight, E, RW, RS.

@@ -2,11 +2,11 @@
 
 from typing import ClassVar
 
-from pi_regress.config.setting import Setting
 from pi_regress.displays import font
 from pi_regress.displays.base import Display, Screen
 from pi_regress.displays.plot import rasterise
 from pi_regress.hardware.board import Board
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 
 WIDTH = 128

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from pi_regress.config.setting import Setting
 from pi_regress.displays.base import Display
 from pi_regress.displays.hd44780 import BackpackLCD, DetectedLCD, WiredLCD
 from pi_regress.displays.oled import SH1106, SSD1306
+from pi_regress.settings.setting import Setting
 
 DRIVERS: dict[str, type[Display]] = {"hd44780": BackpackLCD, "ssd1306": SSD1306, "sh1106": SH1106}
 

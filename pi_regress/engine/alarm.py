@@ -3,7 +3,7 @@
 from math import inf
 from typing import Any
 
-from pi_regress.config.model import AlarmConfig, Limit
+from pi_regress.config.values import AlarmConfig, Limit
 from pi_regress.engine.fit import Fit
 from pi_regress.engine.messages import FitReport
 from pi_regress.times import Millis

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from math import isfinite, nan
 from typing import Any
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
 from pi_regress.engine.alarm import Alarm
 from pi_regress.engine.fit import Fit
 from pi_regress.engine.messages import Event, FitReport, Report, Samples

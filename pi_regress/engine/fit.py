@@ -7,7 +7,7 @@ from itertools import compress
 from math import isnan
 from typing import Any
 
-from pi_regress.config.model import Channel, FitConfig
+from pi_regress.config.values import Channel, FitConfig
 from pi_regress.engine.jumps import Jump, memory_of
 from pi_regress.engine.messages import Estimate, FitReport, Verdict
 from pi_regress.engine.model import Model, Others

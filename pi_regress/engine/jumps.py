@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from pi_regress.config.model import FitConfig, Limit
+from pi_regress.config.values import FitConfig, Limit
 from pi_regress.times import Millis
 
 CONFIRMED_BY = 3

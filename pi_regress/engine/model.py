@@ -8,7 +8,7 @@ from math import isfinite
 from typing import Any
 
 from pi_regress.config.fits import TO_KELVIN
-from pi_regress.config.model import Channel, FitConfig
+from pi_regress.config.values import Channel, FitConfig
 from pi_regress.engine.messages import Estimate, Eta
 from pi_regress.regression.window import Window
 from pi_regress.times import SECOND, UNITS, Millis

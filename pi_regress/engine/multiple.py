@@ -6,7 +6,7 @@ from fractions import Fraction
 from operator import mul
 from typing import Any
 
-from pi_regress.config.model import FitConfig
+from pi_regress.config.values import FitConfig
 from pi_regress.engine.messages import Estimate
 from pi_regress.engine.model import Model, Others, scaled, spread
 from pi_regress.engine.trend import Points

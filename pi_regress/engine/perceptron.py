@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import mul
 
-from pi_regress.config.model import FitConfig
+from pi_regress.config.values import FitConfig
 from pi_regress.engine.messages import Estimate
 from pi_regress.engine.model import Model, Others
 from pi_regress.engine.trend import Points

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import compress
 from math import nan
 
-from pi_regress.config.model import Channel
-from pi_regress.config.setting import LARGEST
+from pi_regress.config.values import Channel
+from pi_regress.settings.setting import LARGEST
 from pi_regress.times import SECOND, Millis
 
 FRESH_INTERVALS = 3

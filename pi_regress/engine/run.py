@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import inf
 from typing import Any
 
-from pi_regress.config.model import RunConfig
+from pi_regress.config.values import RunConfig
 from pi_regress.engine.messages import Estimate, FitReport, Verdict
 from pi_regress.times import Millis
 

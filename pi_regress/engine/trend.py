@@ -5,7 +5,7 @@ from itertools import repeat
 from math import exp, inf, log
 from typing import Any
 
-from pi_regress.config.model import Channel, FitConfig
+from pi_regress.config.values import Channel, FitConfig
 from pi_regress.engine.messages import Estimate
 from pi_regress.engine.model import Model, Others, scaled, spread
 from pi_regress.regression.line import RollingLine

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
-from pi_regress.config.setting import Setting
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pi_regress import __version__
-from pi_regress.config.model import Channel, Config, FitConfig
+from pi_regress.config.values import Channel, Config, FitConfig
 
 Entity = tuple[str, str, dict[str, Any]]
 """Its platform, its ID within the device, and its own settings."""

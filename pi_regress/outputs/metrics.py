@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from pi_regress.config.model import MetricsConfig
-from pi_regress.runtime.client import Message
+from pi_regress.config.values import MetricsConfig
+from pi_regress.control.client import Message
 from pi_regress.times import SECOND, UNITS
 
 RETRY_SECONDS = 10.0

@@ -14,9 +14,9 @@ from typing import Any
 
 import paho.mqtt.client
 
-from pi_regress.config.model import Config, MqttConfig
+from pi_regress.config.values import Config, MqttConfig
+from pi_regress.control.client import Message
 from pi_regress.outputs.discovery import discovery_messages
-from pi_regress.runtime.client import Message
 from pi_regress.times import SECOND
 
 CREDENTIAL = "pi-regress.mqtt-password"

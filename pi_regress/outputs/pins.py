@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pi_regress.config.model import AlarmConfig
+from pi_regress.config.values import AlarmConfig
 from pi_regress.engine.engine import Engine
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board

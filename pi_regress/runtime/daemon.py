@@ -8,21 +8,21 @@ from functools import partial
 from math import inf
 
 from pi_regress import __version__
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
+from pi_regress.control.requests import RequestQueue
 from pi_regress.engine.messages import Event, Report, Reset
 from pi_regress.hardware.board import Board
+from pi_regress.recovery.wall_clock import WallClock
 from pi_regress.runtime.archive import Archive
-from pi_regress.runtime.desk import Desk
+from pi_regress.runtime.display_task import DisplayTask
 from pi_regress.runtime.fitter import Fitter
-from pi_regress.runtime.outlets import Outlets
-from pi_regress.runtime.painter import Painter
+from pi_regress.runtime.outputs import Outputs
 from pi_regress.runtime.panel import Panel
 from pi_regress.runtime.recorder import Recorder
 from pi_regress.runtime.sampler import Sampler
 from pi_regress.runtime.scheduler import MAIN, Job, Scheduler, Task
 from pi_regress.runtime.status import status
 from pi_regress.runtime.systemd import Notifier
-from pi_regress.runtime.wall import Wall
 from pi_regress.storage.fitlog import event_fields, format_lines, logfmt
 from pi_regress.times import SECOND, Millis, timestamp
 
@@ -51,7 +51,7 @@ class Daemon:
         self._screen_at = self._checkpoint_at = self._snapshot_at = 0.0
 
         self._archive = archive = Archive(config.log.dir, self._clock)
-        self.wall = Wall(self._clock)
+        self.wall = WallClock(self._clock)
         self.recorder = Recorder(config, archive, self.wall, scheduler)
         self.fitter = Fitter(config, archive, scheduler, self.wall.anchor, self._now() - 1)
         self._note("start", version=__version__, config=config.source)
@@ -67,10 +67,10 @@ class Daemon:
         self._sampling = [self._start_sampler(sampler) for sampler in self.samplers.values()]
         self.panel = Panel(config, self.samplers, pace)
         display = config.display
-        self._painter = display and Painter(display, board, scheduler, self._events, pace)
+        self._display_task = display and DisplayTask(display, board, scheduler, self._events, pace)
         self.job = scheduler.spawn(MAIN, self._task())
-        self.desk = Desk(config, self.job.wake)
-        self._outlets = Outlets(config, board, self.desk, self.job.wake, self._note)
+        self.requests = RequestQueue(config, self.job.wake)
+        self._outputs = Outputs(config, board, self.requests, self.job.wake, self._note)
 
     def stop(self) -> None:
         self.stops_at = 0.0
@@ -78,7 +78,7 @@ class Daemon:
 
     def close(self) -> None:
         """Let go of the folder, the sockets and the pins."""
-        self._outlets.close()
+        self._outputs.close()
         self._archive.close()
 
     def _start_sampler(self, sampler: Sampler) -> Job:
@@ -100,28 +100,28 @@ class Daemon:
         yield from self._shut_down()
 
     def _tick(self, now: float) -> None:
-        fitter, recorder, outlets = self.fitter, self.recorder, self._outlets
+        fitter, recorder, outputs = self.fitter, self.recorder, self._outputs
         if recorder.is_caught_up:
             fitter.follow_clock(self.wall.anchor)
         self._events += self.wall.update(now) + recorder.news(now)
-        if outlets.button:
-            self._obey_button(*outlets.button.poll())
-        self._play(max(self._now() - 1, fitter.now + 1), self.desk.take_resets())
-        outlets.pins.update(fitter.engine)
+        if outputs.button:
+            self._obey_button(*outputs.button.poll())
+        self._play(max(self._now() - 1, fitter.now + 1), self.requests.take_resets())
+        outputs.pins.update(fitter.engine)
         if now >= self._screen_at:
             self._screen_at = now + SCREEN_SECONDS * self._pace
             screen = self.panel.compose(
                 fitter.now, fitter.engine, fitter.report_on, recorder.trouble
             )
-            if self._painter:
-                self._painter.show(screen)
+            if self._display_task:
+                self._display_task.show(screen)
         if now >= self._checkpoint_at:
             self._save_checkpoint(now)
         recorder.commit()
-        self.desk.answer(partial(status, self), self.panel.fit_showing)
-        if now >= self._snapshot_at and outlets.control:
+        self.requests.answer(partial(status, self), self.panel.fit_showing)
+        if now >= self._snapshot_at and outputs.control:
             self._snapshot_at = now + SNAPSHOT_SECONDS
-            outlets.control.leave_snapshot(partial(status, self))
+            outputs.control.leave_snapshot(partial(status, self))
         self._notifier.feed_watchdog(now)
 
     def _play(self, until: Millis, to_reset: Sequence[str] = ()) -> None:
@@ -145,7 +145,7 @@ class Daemon:
             if isinstance(item, Event):
                 fields = event_fields(item, self.config.fits)
                 self._journal(logfmt(fields))
-                self._outlets.announce({"time": timestamp(item.time + label.offset), **fields})
+                self._outputs.announce({"time": timestamp(item.time + label.offset), **fields})
                 self._screen_at = self._snapshot_at = 0.0
                 if item.name in ("alarm", "result", "restore"):
                     self._checkpoint_at = 0.0
@@ -162,14 +162,14 @@ class Daemon:
             self.panel.turn_page(self.fitter.now)
             self._screen_at = 0.0
         if is_held:
-            self.desk.hold_button(self.panel.fit_showing)
+            self.requests.hold_button(self.panel.fit_showing)
 
     def _shut_down(self) -> Task[None]:
         self._notifier.send("STOPPING=1")
         for job in self._sampling:
             job.cancel()
-        if self._painter:
-            self._painter.close()
+        if self._display_task:
+            self._display_task.close()
         yield from self._wait_for(self._sampling, seconds=2)
         self._note("stop")
         self._play(self._now() + 1)
@@ -177,7 +177,7 @@ class Daemon:
         self.fitter.close()
         self.recorder.close()
         yield from self._wait_for([self.recorder.job], seconds=20)
-        yield from self._wait_for([self._painter.job] if self._painter else [], seconds=2)
+        yield from self._wait_for([self._display_task.job] if self._display_task else [], seconds=2)
         self.close()
         if not self.recorder.is_caught_up:
             self._journal("the disk did not take the last samples")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
 from pi_regress.engine.engine import Engine
 from pi_regress.engine.messages import Event, FitReport, Report, Reset, Samples
 from pi_regress.engine.player import Player

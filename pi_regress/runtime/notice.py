@@ -3,16 +3,16 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pi_regress.config import document
 from pi_regress.config.file import open_document
-from pi_regress.config.setting import Setting
 from pi_regress.displays.base import Display, Screen
-from pi_regress.displays.layout import Layout
 from pi_regress.displays.registry import read_display
 from pi_regress.errors import ConfigError, DeviceError
 from pi_regress.hardware.board import Board
-from pi_regress.runtime.painter import paint
+from pi_regress.outputs.layout import Layout
+from pi_regress.runtime.display_task import paint
 from pi_regress.runtime.scheduler import Scheduler
+from pi_regress.settings import document
+from pi_regress.settings.setting import Setting
 
 
 def leave_notice(config_file: Path | None, board: Board, heading: str, text: str) -> None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
 from pi_regress.displays.base import Screen
-from pi_regress.displays.layout import Layout
-from pi_regress.displays.pager import Pager
 from pi_regress.engine.engine import Engine
 from pi_regress.engine.messages import FitReport
+from pi_regress.outputs.layout import Layout
+from pi_regress.outputs.pager import Pager
 from pi_regress.runtime.sampler import Sampler
 from pi_regress.times import SECOND, Millis
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from math import inf
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
 from pi_regress.engine.messages import Event, Reset, Samples
 from pi_regress.hardware.clock import Clock
+from pi_regress.recovery.wall_clock import WallClock
 from pi_regress.runtime.archive import Archive
 from pi_regress.runtime.scheduler import Scheduler, Task
-from pi_regress.runtime.wall import Wall
 from pi_regress.storage import housekeeping, rows
 from pi_regress.storage.rows import Position, Row
 from pi_regress.storage.writer import FITS, RESETS, Destination, Writer
@@ -32,7 +32,7 @@ class Recorder:
         self,
         config: Config,
         archive: Archive,
-        wall: Wall,
+        wall: WallClock,
         scheduler: Scheduler,
     ) -> None:
         self._log, self._archive, self._wall = config.log, archive, wall

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
 from pi_regress.engine.engine import Engine
 from pi_regress.engine.jumps import memory_of
 from pi_regress.engine.messages import Event, Report, Reset, Samples

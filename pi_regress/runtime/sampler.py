@@ -4,7 +4,7 @@ from collections import deque
 from contextlib import suppress
 from math import inf, isfinite, nan
 
-from pi_regress.config.model import SensorConfig
+from pi_regress.config.values import SensorConfig
 from pi_regress.engine.messages import Event, Samples
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from pi_regress import __version__
-from pi_regress.runtime.client import Message
+from pi_regress.control.client import Message
 from pi_regress.storage.fitlog import fit_fields
 from pi_regress.times import timestamp
 

@@ -1,7 +1,7 @@
 """Texas Instruments ADS1115 and ADS1015 converters, one single shot for each input."""
 
-from pi_regress.config.setting import Setting
 from pi_regress.sensors.base import I2CSensor, Values, chosen_inputs
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 
 CONVERSION, CONFIGURATION = 0, 1

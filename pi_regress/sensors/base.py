@@ -6,9 +6,9 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from pi_regress.config.setting import Setting
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.device import Device
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 from pi_regress.times import SECOND, Millis
 

@@ -2,12 +2,12 @@
 
 from math import isfinite, nan
 
-from pi_regress.config.setting import Setting
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
 from pi_regress.sensors.base import MOST_CHANNELS, Sensor, Values
 from pi_regress.sensors.lines import readings_in
 from pi_regress.sensors.program import Program
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 from pi_regress.times import SECOND
 

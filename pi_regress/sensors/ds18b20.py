@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from pi_regress.config.setting import Setting
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
 from pi_regress.sensors.base import Sensor, Values
+from pi_regress.settings.setting import Setting
 
 DEVICES = "bus/w1/devices"
 POWER_ON_CELSIUS, CLONE_POWER_ON_CELSIUS, UNCONVERTED = 85, 25, 0x0C

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from math import inf
 from typing import ClassVar
 
-from pi_regress.config.setting import Setting
 from pi_regress.hardware.board import Board
 from pi_regress.sensors.base import Sensor, Values
+from pi_regress.settings.setting import Setting
 from pi_regress.times import SECOND
 
 

@@ -7,10 +7,10 @@ unplugged, so this times the echo pin's edges itself.
 from collections import deque
 from collections.abc import Mapping
 
-from pi_regress.config.setting import Setting
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
 from pi_regress.sensors.base import Sensor, Values
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 
 METRES_PER_ECHO_SECOND = 343.26 / 2

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from pi_regress.config.setting import Setting
 from pi_regress.sensors.base import I2CSensor, Values
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 
 CONFIGURATION, SHUNT, BUS = 0, 1, 2

@@ -8,10 +8,10 @@ from math import inf
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from pi_regress.config.setting import Setting
 from pi_regress.errors import DeviceError, unknown
 from pi_regress.hardware.board import Board
 from pi_regress.sensors.base import MOST_CHANNELS, Sensor, Values
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 from pi_regress.times import SECOND, Millis
 

@@ -1,9 +1,9 @@
 """Microchip MCP3008 converter, on SPI."""
 
-from pi_regress.config.setting import Setting
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
 from pi_regress.sensors.base import Sensor, Values, chosen_inputs
+from pi_regress.settings.setting import Setting
 
 INPUTS = tuple(f"a{number}" for number in range(8))
 HIGHEST = 1023

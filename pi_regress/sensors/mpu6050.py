@@ -3,9 +3,9 @@
 import struct
 from collections.abc import Mapping
 
-from pi_regress.config.setting import Setting
 from pi_regress.hardware.i2c import Chip
 from pi_regress.sensors.base import I2CSensor, Values
+from pi_regress.settings.setting import Setting
 from pi_regress.steps import Steps
 
 FILTER, GYRO_RANGE, ACCEL_RANGE, DATA, POWER, WHO_AM_I = 0x1A, 0x1B, 0x1C, 0x3B, 0x6B, 0x75

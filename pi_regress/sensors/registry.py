@@ -3,8 +3,8 @@
 import re
 from importlib import import_module
 
-from pi_regress.config.setting import Setting
 from pi_regress.sensors.base import Sensor
+from pi_regress.settings.setting import Setting
 
 ENTRY_POINTS = "pi_regress.sensors"
 BUILT_IN = {

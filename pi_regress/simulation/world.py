@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
 from pi_regress.hardware.board import Board
 from pi_regress.runtime.daemon import Daemon
 from pi_regress.runtime.scheduler import Task

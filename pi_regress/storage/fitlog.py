@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from pi_regress.config.model import FitConfig
+from pi_regress.config.values import FitConfig
 from pi_regress.engine.messages import Event, FitReport, Report
 from pi_regress.storage import files
 from pi_regress.storage.rows import Label

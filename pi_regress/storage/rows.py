@@ -15,7 +15,7 @@ from math import nan
 from typing import NamedTuple
 from zlib import crc32
 
-from pi_regress.config.model import SensorConfig
+from pi_regress.config.values import SensorConfig
 from pi_regress.engine.messages import Reset, Samples
 from pi_regress.times import SECOND, Millis, parse_timestamp, timestamp
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, repeat
 from math import nan
 
-from pi_regress.config.model import Channel, Config, SensorConfig
+from pi_regress.config.values import Channel, Config, SensorConfig
 from pi_regress.engine.reading import Reading
 from pi_regress.storage.history import History
 from pi_regress.storage.rerun import Merge

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
 from pi_regress.storage import checkpoint, files
 from pi_regress.storage.fitlog import FIT_LOG, ROTATED
 from pi_regress.storage.history import SampleFile

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pi_regress.config.model import SensorConfig
+from pi_regress.config.values import SensorConfig
 from pi_regress.engine.messages import Samples
 from pi_regress.errors import InputError
 from pi_regress.storage.rows import Stored

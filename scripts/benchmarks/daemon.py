@@ -2,7 +2,7 @@ import time
 from statistics import median
 
 from benchmarks.measure import compare, cpu_seconds, peak_megabytes, start
-from pi_regress.runtime.client import ask
+from pi_regress.control.client import ask
 
 ON_FAKE_BUS = ("-m", "benchmarks.on_fake_bus")
 CONFIG = """

@@ -6,8 +6,8 @@ from benchmarks.commands import configured
 from benchmarks.daemon import ON_FAKE_BUS
 from benchmarks.measure import peak_megabytes, start
 
+from pi_regress.control.client import ask
 from pi_regress.hardware.clock import Clock
-from pi_regress.runtime.client import ask
 from pi_regress.storage.history import History
 
 CONFIG = (

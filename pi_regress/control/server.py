@@ -11,15 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pi_regress.runtime.client import Message, snapshot_path, socket_address, socket_path
-from pi_regress.runtime.desk import PATIENCE_SECONDS, Desk
+from pi_regress.control.client import Message, snapshot_path, socket_address, socket_path
+from pi_regress.control.requests import PATIENCE_SECONDS, RequestQueue
 
 ADMINISTRATORS = ("adm", "sudo")
 
 
-class Control:
-    def __init__(self, log_dir: Path, desk: Desk) -> None:
-        self._desk = desk
+class ControlServer:
+    def __init__(self, log_dir: Path, requests: RequestQueue) -> None:
+        self._requests = requests
         runtime_dir = os.environ.get("RUNTIME_DIRECTORY")
         self.path = socket_path(log_dir, Path(runtime_dir) if runtime_dir else None)
         self._is_in_memory = bool(runtime_dir)
@@ -62,7 +62,7 @@ class Control:
         with connection.makefile("rb") as lines:
             request: Any = json.loads(lines.readline(4096))
         if isinstance(request, dict):
-            connection.sendall(json.dumps(self._desk.ask(request)).encode())
+            connection.sendall(json.dumps(self._requests.ask(request)).encode())
 
 
 def _admit_administrators(path: Path) -> None:

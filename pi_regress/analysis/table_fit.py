@@ -97,7 +97,7 @@ class Design:
         return solution
 
 
-class Fitted:
+class TableFit:
     def __init__(self, design: Design, blocks: Sequence[Sums]) -> None:
         self.design, self._blocks = design, blocks
         self.sums = sum(blocks[1:], blocks[0])

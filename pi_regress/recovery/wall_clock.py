@@ -11,7 +11,7 @@ STEP = 500  # NTP slews both clocks alike, so any real change in their differenc
 TRUST_CHECK_SECONDS = 2.0
 
 
-class Wall:
+class WallClock:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._checked = -inf

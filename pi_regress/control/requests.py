@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
+from pi_regress.control.client import Message
 from pi_regress.errors import unknown
-from pi_regress.runtime.client import Message
 
 PATIENCE_SECONDS = 5.0
 
 
-class Desk:
+class RequestQueue:
     """Any thread may `ask`. The main thread takes requests before a tick and answers after it."""
 
     def __init__(self, config: Config, wake: Callable[[], None]) -> None:

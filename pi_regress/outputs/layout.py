@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
-from pi_regress.config.model import AlarmConfig, FitConfig
+from pi_regress.config.values import AlarmConfig, FitConfig
 from pi_regress.displays.numbers import UNDEFINED, number, r_squared
 from pi_regress.engine.messages import FitReport
 from pi_regress.times import SECOND, format_duration

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from math import inf
 from typing import NoReturn, TypeVar
 
-from pi_regress.config.document import Entry, Node
 from pi_regress.errors import ConfigError, unknown
+from pi_regress.settings.document import Entry, Node
 from pi_regress.times import DAY, Millis, format_duration, parse_duration
 
 T = TypeVar("T")

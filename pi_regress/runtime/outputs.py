@@ -7,34 +7,34 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import TYPE_CHECKING
 
-from pi_regress.config.model import Config
+from pi_regress.config.values import Config
+from pi_regress.control.requests import RequestQueue
+from pi_regress.control.server import ControlServer
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
 from pi_regress.outputs.pins import AlarmPins
 from pi_regress.runtime.button import Button
-from pi_regress.runtime.control import Control
-from pi_regress.runtime.desk import Desk
 
 if TYPE_CHECKING:
     from pi_regress.outputs.mqtt import Mqtt
 
 
-class Outlets(ExitStack):
+class Outputs(ExitStack):
     def __init__(
         self,
         config: Config,
         board: Board,
-        desk: Desk,
+        requests: RequestQueue,
         wake: Callable[[], None],
         note: Callable[..., None],
     ) -> None:
         super().__init__()
-        self.control: Control | None = None
+        self.control: ControlServer | None = None
         self.button: Button | None = None
         self._mqtt: Mqtt | None = None
         self.pins = self.enter_context(closing(AlarmPins(config.alarms, board, note)))
         try:
-            self.control = self.enter_context(closing(Control(config.log.dir, desk)))
+            self.control = self.enter_context(closing(ControlServer(config.log.dir, requests)))
         except OSError as error:
             note("control_down", cause=f"`status` and `reset` will not work: {error}")
         if config.button is not None:
@@ -42,7 +42,7 @@ class Outlets(ExitStack):
                 self.button = self.enter_context(closing(Button(board, config.button, wake)))
             except DeviceError as error:
                 note("button_down", cause=str(error))
-        status = partial(desk.ask, {"ask": "status"})
+        status = partial(requests.ask, {"ask": "status"})
         if config.mqtt:
             from pi_regress.outputs.mqtt import Mqtt
 

@@ -22,7 +22,7 @@ def paint(display: Display, board: Board, screen: Screen) -> Steps[None]:
     yield from display.draw(screen)
 
 
-class Painter:
+class DisplayTask:
     """Keeps the display showing the latest screen, from the display's own lane."""
 
     def __init__(

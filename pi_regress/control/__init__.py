@@ -1,0 +1,1 @@
+"""The local socket behind `status`, `watch` and `reset`."""

@@ -1,0 +1,1 @@
+"""The models that a fit can use, and their forecasts. They know nothing of sensors."""

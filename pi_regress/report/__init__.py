@@ -1,0 +1,1 @@
+"""What the engine says, and the one table of its fields."""
