@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 
 class PiRegressError(Exception):
+    """Anything that ends a command with one line of explanation."""
+
     exit_code = 1
 
 
@@ -14,8 +16,11 @@ class InputError(PiRegressError):
 
 
 class ConfigError(InputError):
-    def __init__(self, source: str, line: int | None, problem: str) -> None:
-        super().__init__(f"{source}, line {line}: {problem}" if line else f"{source}: {problem}")
+    """A fault at one place in the configuration. `key` is the path to it, like `fits.oil.y`."""
+
+    def __init__(self, source: str, line: int | None, problem: str, key: str = "") -> None:
+        place = f"{source}, line {line}" if line else source
+        super().__init__(": ".join(filter(None, (place, key, problem))))
         self.line, self.problem = line, problem
 
 
@@ -32,10 +37,16 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
     >>> unknown("key", "windw", ["window", "per"])
     "unknown key 'windw'; did you mean 'window'?"
     """
+    choices = list(dict.fromkeys(known))
+    problem = f"unknown {kind} {word[:40]!r}"
+    if meant := nearest(word, choices):
+        return f"{problem}; did you mean {meant!r}?"
+    return f"{problem}; choose from {', '.join(choices)}" if choices else problem
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` may be a misspelling of."""
     from difflib import get_close_matches
 
     choices = {choice.casefold(): choice for choice in known}
-    problem = f"unknown {kind} {word[:40]!r}"
-    if nearest := get_close_matches(word[:40].casefold(), choices, 1):
-        return f"{problem}; did you mean {choices[nearest[0]]!r}?"
-    return f"{problem}; choose from {', '.join(choices.values())}" if choices else problem
+    return next(map(choices.get, get_close_matches(word[:40].casefold(), choices, 1)), None)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from pi_regress.cli import main
+from pi_regress.storage import damage
 from tests.rig import Rig
 
 PROJECT = Path(__file__).parent.parent
@@ -16,6 +17,21 @@ class Outcome(NamedTuple):
     code: int
     out: str
     err: str
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    fail_if_skipped_in_ci((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_if_skipped_in_ci((yield).get_result())
+
+
+def fail_if_skipped_in_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"no test may skip in CI: {report.longrepr}"
 
 
 @pytest.fixture
@@ -32,6 +48,7 @@ def cli(capsys, monkeypatch):
     monkeypatch.setenv("PI_REGRESS_DEBUG", "1")
 
     def run(*arguments):
+        damage.reported.clear()
         code = main([str(argument) for argument in arguments])
         return Outcome(code, *capsys.readouterr())
 

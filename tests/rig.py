@@ -5,12 +5,13 @@ import threading
 import time
 
 from pi_regress.config.load import load
+from pi_regress.recovery.checkpoint import LATEST_FILE, SETTLED_FILE
 from pi_regress.simulation.lcd import LCD
 from pi_regress.simulation.word_chips import ADS1115
 from pi_regress.simulation.world import World
 from pi_regress.storage import files
-from pi_regress.storage.fitlog import parse_line, stored_lines
-from pi_regress.storage.history import sample_files
+from pi_regress.storage.fitlog import stored_lines
+from pi_regress.storage.sample_file import files_in
 
 NOON = 1_798_891_200  # 2027-01-02T12:00Z
 
@@ -44,7 +45,7 @@ class Rig(World):
         return self.start(self.configure(text, log) if text else load(self.config_file), pace)
 
     def logged(self, **wanted):
-        lines = map(parse_line, stored_lines(self.log_dir))
+        lines = stored_lines(self.log_dir)
         return [line for line in lines if all(line.get(k) == v for k, v in wanted.items())]
 
     def last(self, fit):
@@ -52,9 +53,13 @@ class Rig(World):
 
     def rows(self, sensor):
         texts = (
-            "".join(files.chunks(f.path)) for f in sample_files(self.log_dir / "samples" / sensor)
+            "".join(files.chunks(f.path)) for f in files_in([self.log_dir / "samples" / sensor])
         )
         return [row for text in texts for row in csv.DictReader(text.splitlines())]
+
+    def lose_checkpoints(self):
+        for name in (LATEST_FILE, SETTLED_FILE):
+            (self.log_dir / name).unlink()
 
     def screens(self, seconds):
         """Each thing that the LCD shows in that time, as one string."""

@@ -2,13 +2,14 @@
 
 import contextlib
 import io
+import itertools
 import math
 import random
 
 from pi_regress.cli import main
 from pi_regress.simulation.byte_chips import BME280
 from pi_regress.simulation.word_chips import TMP102
-from pi_regress.storage.fitlog import parse_line, stored_lines
+from pi_regress.storage.fitlog import parse_line
 
 CONFIG = """
 sensors:
@@ -18,9 +19,13 @@ fits:
   barometer: {y: room.pressure, window: 20min, target: 990}
   recent: {y: room.temperature, window: 300 samples}
   drift: {y: room.temperature, x: [time, probe.temperature], window: run}
+  timed: {y: probe.temperature, settle: 1min, length: 10min, pass: {slope_above: 0}}
 alarms:
+  silent: {fit: timed, stale: true, for: 5s}
+  soon: {fit: barometer, eta_below: 1h}
   storm: {fit: barometer, slope_below: -1, for: 1min}
 """
+ENGINE_EVENTS = ("alarm", "result", "restart")
 FAULTS = (
     "absent",
     "hang",
@@ -78,21 +83,23 @@ def soak(rig, seconds, calm, seed, faults=FAULTS, pace=1, after_each=lambda: Non
 
 
 def disagreements(rig):
-    """How many of the daemon's lines with numbers were compared, and those that differ."""
+    """How many of the daemon's lines were compared, and those that a replay has otherwise."""
     with contextlib.redirect_stdout(io.StringIO()) as out:
         main(["replay", "--config", str(rig.config_file)])
+    logged, replayed = rig.logged(), list(map(parse_line, out.getvalue().splitlines()))
+    events = [[e for e in lines if e.get("event") in ENGINE_EVENTS] for lines in (logged, replayed)]
+    different = [pair for pair in itertools.zip_longest(*events) if pair[0] != pair[1]]
     # A clock that was set by hand repeats the stamps of other lines.
-    lines = [line for line in out.getvalue().splitlines() if "clock=unset" not in line]
-    replayed = {tuple(line.split(" ", 2)[:2]): line for line in lines}
-    compared, different = 0, []
-    logged = list(stored_lines(rig.log_dir))
+    by_time = {(e["time"], e["fit"], e.get("clock")): e for e in replayed if "event" not in e}
+    compared = len(events[0])
     for index, line in enumerate(logged):
-        if " slope=" in line and "clock=unset" not in line:
-            other = replayed.get(tuple(line.split(" ", 2)[:2]), "")
-            if not other and any("event=start" in each for each in logged[index : index + 5]):
+        if "slope" in line and "event" not in line:
+            other = by_time.get((line["time"], line["fit"], line.get("clock")))
+            following = (
+                e.get("event") for e in logged[index : index + 12] if e["time"] != line["time"]
+            )
+            if not other and next(following, "stop") in ("stop", "start"):
                 continue  # reported after the last sample before a restart, where the record ends
             compared += 1
-            if line != other:
-                ours, theirs = parse_line(line), parse_line(other)
-                different.append({key for key in ours | theirs if ours.get(key) != theirs.get(key)})
+            different += [(line, other)] * (line != other)
     return compared, different

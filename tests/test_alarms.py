@@ -86,7 +86,7 @@ def test_only_evidence_clears_an_alarm(rig, trouble):
         rig.reboot(3600)
         rig.clock.trusted = trouble != "unknown gap"
         if trouble == "lost checkpoint":
-            (rig.log_dir / "checkpoint").unlink()
+            rig.lose_checkpoints()
         rig.begin()
     rig.run_for(300)
     assert rig.header.is_high(17) and {state for state, _ in changes(rig)} == {"on"}

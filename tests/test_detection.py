@@ -1,10 +1,11 @@
-from functools import partial
+import signal
 
 import pytest
 
-from pi_regress.cli.run import detect
+from pi_regress.cli.run import serve
 from pi_regress.cli.scan import survey
 from pi_regress.config.load import load
+from pi_regress.runtime.detection import SensorFinder
 from pi_regress.simulation import byte_chips, oled
 from pi_regress.simulation.lcd import LCD
 from tests.drivers import I2C_CHIPS, attach, attach_chip
@@ -24,7 +25,7 @@ IDENTIFIABLE = (
 
 def first_boot(rig, text=""):
     rig.configure(text)
-    return rig.start(load(rig.config_file, partial(detect, rig, rig.simulator))).config
+    return rig.start(load(rig.config_file, SensorFinder(rig, rig.simulator, print))).config
 
 
 def test_first_boot_shows_something_useful_within_seconds(rig):
@@ -102,3 +103,17 @@ def test_an_unusable_bus_is_explained(cli, rig, monkeypatch, command, error, cur
     rig.configure("sensors: {room: {driver: bme280}}")
     code, _, err = cli(command, *["--config", rig.config_file] * (command == "run"))
     assert code == 1 and cure in err
+
+
+def test_a_chip_that_is_plugged_in_later_is_found(rig, monkeypatch):
+    def plug_in():
+        yield rig.clock.now + 100
+        rig.attach(0x76, byte_chips.BME280(rig.clock))
+
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    rig.write_sysfs("class/thermal/thermal_zone0/temp", "40000")
+    rig.configure("")
+    rig.script(plug_in())
+    serve(rig.config_file, rig, rig.simulator, seconds=300)
+    assert len(rig.rows("bme280")) > 180 and len(rig.logged(event="start")) == 2
+    assert int(rig.last("cpu_temperature")["n"]) > 285 and rig.last("bme280_pressure")["slope"]

@@ -8,8 +8,8 @@ import pytest
 from pi_regress.config.values import Channel, FitConfig, Limit
 from pi_regress.displays.base import Screen
 from pi_regress.displays.numbers import number
-from pi_regress.engine.messages import Estimate, FitReport
 from pi_regress.outputs.layout import Layout
+from pi_regress.report.report import FitReport
 from pi_regress.runtime.display_task import paint
 from pi_regress.simulation import oled
 from pi_regress.simulation.lcd import LCD
@@ -187,11 +187,12 @@ def test_every_page_fits_and_shows_its_numbers_whole(size):
         value, slope = (rng.choice([-1, 1]) * 10 ** rng.uniform(-9, 9) for _ in range(2))
         y = Channel("s", "c", rng.choice(["", "°C", "hPa", "furlongs per fortnight"]))
         fit = FitConfig(
-            "f", rng.choice(["T", "Tank number 123456"]), y, per=rng.choice(["h", "min"])
+            "f", rng.choice(["T", "Tank number 123456"]), y, 1000, per=rng.choice(["h", "min"])
         )
-        estimate = Estimate(slope, value, rng.random(), abs(slope) * rng.uniform(0, 2), 1.0)
-        report = FitReport("f", "ok", value, 10**7, estimate, direction=rng.choice([0, 1]))
-        lines = layout.fit_page(fit, report)
+        values = {"value": value, "slope": slope, "intercept": value, "r2": rng.random()}
+        values |= {"ci95": abs(slope) * rng.uniform(0, 2), "rmse": 1.0, "n": 10**7}
+        report, arrow = FitReport(fit.info, "ok", values), rng.choice([0, 1])
+        lines = layout.fit_page(report, arrow)
         shown_value = re.findall(r"-?[\d.]+(?:e-?\d+)?", lines[0])[-1]
         shown_slope = re.match(
             r"[-+]?[\d.]+(e-?\d+)?", lines[1].replace("↓", "-").replace("↑", "+")
@@ -200,6 +201,7 @@ def test_every_page_fits_and_shows_its_numbers_whole(size):
         assert float(shown_slope) == pytest.approx(slope, rel=0.34, abs=0)
         assert "R²" in "".join(lines) and not re.search(r"r 1\d{0,4} ", lines[0])
         aimed = fit._replace(target=Limit("value", 0, value))
-        lines += layout.fit_page(aimed, report._replace(estimate=estimate._replace(eta=abs(slope))))
-        lines += layout.fit_page(fit, report._replace(state="done", run=12345, verdict="UNSURE"))
+        lines += layout.fit_page(FitReport(aimed.info, "ok", values | {"eta_s": abs(slope)}), arrow)
+        result = values | {"run": 12345, "verdict": "UNSURE"}
+        lines += layout.fit_page(FitReport(fit.info, "done", result), arrow)
         assert max(map(len, lines)) <= size[0]

@@ -6,7 +6,6 @@ import random
 
 import pytest
 
-from pi_regress.runtime.status import status
 from tests.rig import GAUGE
 
 TWO = (
@@ -190,7 +189,9 @@ def test_an_x_that_has_gone_quiet_makes_the_fit_stale(rig):
     rig.bus().faults = {0x49: "absent"}
     rig.run_for(60)
     assert rig.last("f")["waiting_for"] == "other"
-    assert len(rig.daemon.fitter.engine.fits["f"].model.window) <= before + 4
+    rig.bus().faults = {}
+    rig.run_for(10)
+    assert int(rig.last("f")["n"]) <= before + 4 + 10
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -244,4 +245,4 @@ def test_no_reading_however_wild_breaks_the_daemon(rig, settings):
     rig.start(config)
     for _ in range(150):
         rig.run_for(0.5)
-        assert json.dumps(status(rig.daemon, "f"), allow_nan=False)
+        assert json.dumps(rig.daemon.status("f"), allow_nan=False)

@@ -81,7 +81,7 @@ def test_discovery_and_state_arrive_and_again_after_the_broker_dies(rig, tmp_pat
             json.loads(payload) for topic, payload in topics.items() if topic.endswith("/config")
         ]
         assert [(entity.get("device_class"), entity.get("unit_of_measurement")) for entity in entities] == [
-            ("volume_storage", "L"), (None, "L/min"), (None, "L/min"), (None, None), ("duration", "s"), ("problem", None),
+            ("volume_storage", "L"), (None, "L/min"), (None, None), (None, "L/min"), ("duration", "s"), ("problem", None),
         ]  # fmt: skip
         assert {entity["state_topic"] for entity in entities} <= topics.keys()
         assert len({entity["unique_id"] for entity in entities}) == 6

@@ -6,7 +6,7 @@ import pytest
 
 from pi_regress.cli.demo import stage
 from pi_regress.simulation.scenes import DAY, HOUR, SCENES, tank_litres
-from pi_regress.storage.fitlog import parse_line, stored_lines
+from pi_regress.storage.fitlog import stored_lines
 from pi_regress.times import parse_timestamp
 from tests.conftest import PROJECT
 
@@ -19,7 +19,7 @@ def play(tmp_path):
         if not worlds:
             worlds.append(stage(name, tmp_path, tmp_path / "sys")[0])
         worlds[0].run_for(until + SCENES[name].pace - worlds[0].clock.elapsed)
-        lines = list(map(parse_line, stored_lines(tmp_path)))
+        lines = list(stored_lines(tmp_path))
         last = parse_timestamp(lines[0]["time"]) + 1000 * until + 1
         lines = [line for line in lines if parse_timestamp(line["time"]) <= last]
         return [line for line in lines if line.get("event") == event]

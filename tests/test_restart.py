@@ -7,8 +7,8 @@ from unittest.mock import Mock
 import pytest
 
 from pi_regress.errors import PiRegressError
-from pi_regress.runtime.archive import Archive
 from pi_regress.storage import files
+from pi_regress.storage.lock import FolderLock
 from tests.rig import GAUGE
 
 FITS = (
@@ -64,11 +64,12 @@ def test_a_stop_loses_nothing_and_a_kill_under_a_second(rig):
 def test_a_damaged_checkpoint_only_costs_time(rig, damage):
     half_an_hour(rig)
     rig.stop()
-    path = rig.log_dir / "checkpoint"
-    if damage is None:
-        path.unlink()
-    else:
-        path.write_bytes(path.read_bytes().replace(b"19", b"91") if damage == "flip" else damage)
+    for path in (rig.log_dir / "checkpoint", rig.log_dir / "samples/_checkpoint"):
+        if damage is None:
+            path.unlink()
+        else:
+            flipped = path.read_bytes().replace(b"19", b"91")
+            path.write_bytes(flipped if damage == "flip" else damage)
     rig.begin()
     assert counts(rig) == ALL_BACK
 
@@ -157,7 +158,7 @@ def test_damage_in_the_middle_of_a_file_costs_only_those_rows(rig):
     data = bytearray(path.read_bytes())
     data[5000:5200], data[9000:9003] = bytes(200), b"\xff\n,"
     path.write_bytes(data)
-    (rig.log_dir / "checkpoint").unlink()
+    rig.lose_checkpoints()
     rig.begin()
     assert counts(rig) == pytest.approx([1912, 500, 1912], abs=8)
 
@@ -198,7 +199,7 @@ def test_a_brief_boot_without_a_clock_does_not_cost_the_history(rig):
         rig.clock.trusted = trusted
         rig.begin()
         found = counts(rig)
-    assert found == ALL_BACK
+    assert found == pytest.approx([1935, 500, 1935], abs=8)  # with the brief boot's own samples
 
 
 @pytest.mark.parametrize("trusted", [True, False])
@@ -246,7 +247,7 @@ def test_sampling_goes_on_while_the_restore_is_slow(rig):
 def test_a_second_daemon_is_refused(rig):
     half_an_hour(rig)
     with pytest.raises(PiRegressError, match="another pi-regress is using"):
-        Archive(rig.log_dir, rig.clock)
+        FolderLock(rig.log_dir)
 
 
 def test_a_clock_step_does_not_rebuild_a_run_whose_samples_are_gone(rig):
@@ -268,7 +269,7 @@ def test_an_unreadable_file_stops_neither_the_start_nor_a_run(rig, monkeypatch, 
         rig.begin()
         rig.run_for(1)
     assert counts(rig)[2] == pytest.approx(1915, abs=8)
-    assert "2027-01-02.csv: [Errno 5]" in capsys.readouterr().err
+    assert "2027-01-02.csv: passing over it: [Errno 5]" in capsys.readouterr().err
 
 
 def test_a_window_of_samples_comes_back_across_a_long_outage(rig, monkeypatch):

@@ -98,7 +98,7 @@ def test_invalid_and_saturated_readings_are_counted_and_kept_out(rig):
     rig.run_for(21)
     assert (rig.last("f")["n"], rig.last("f")["slope"]) == ("18", "0")
     assert [row["a0"] for row in rig.rows("gauge")][4:8] == ["0.1", "", "2.0", "0.1"]
-    assert [reading.rejected for reading in rig.daemon.fitter.engine.readings.values()] == [2]
+    assert [each.rejected for each in rig.daemon.engine.stepper.engine.readings.values()] == [2]
 
 
 def test_pulses_are_debounced_and_their_total_survives_a_restart(rig):

@@ -1,9 +1,11 @@
 import random
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from pi_regress.regression.blocks import block_edges
 from pi_regress.regression.bulk import sums_of
 from pi_regress.regression.solve import Solution, Undetermined
 from pi_regress.regression.sums import Sums
@@ -46,7 +48,11 @@ def test_a_window_of_any_shape_holds_the_sums_of_its_rows(size, xs, degree, seed
         window.extend(list(zip(*batch, strict=True))[0 if "keyed" in size else 1 :])
         inside = list(zip(*(rows[-90:] if size else rows), strict=True))[1:]
         assert same(window.sums(), Sums.of(inside, degree))
-        assert same(sum(window.blocks()[1:], window.blocks()[0]), window.sums())
+        held = window.positions()
+        edges = block_edges(held.start, held.stop, on_marks=not window.is_bounded)
+        blocks = window.sums_between(edges)
+        assert [block.n for block in blocks] == [b - a for a, b in pairwise(edges)]
+        assert same(sum(blocks[1:], blocks[0]), window.sums())
 
 
 def test_residuals_are_exactly_orthogonal_to_every_x():

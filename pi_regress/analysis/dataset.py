@@ -22,6 +22,8 @@ IN_MEMORY_BYTES = 1 << 23
 
 
 class Variable:
+    """A column that the model uses, with the words in it if it holds text."""
+
     def __init__(self, column: Column) -> None:
         self.name, self.unit, self.kind = column.name, column.unit, column.kind
         self.categories: list[str] = []
@@ -48,6 +50,8 @@ class Variable:
 
 
 class Request(NamedTuple):
+    """The columns and the rows of a table that a command asks for."""
+
     xs: Sequence[str]
     """Each is one column, or several with commas between."""
     y: str

@@ -18,6 +18,8 @@ PIECE_ROWS, PIECES_MIXED = 512, 64
 
 
 class Schedule(NamedTuple):
+    """The learning rate, the epochs and the batch size of a descent."""
+
     rate: float
     epochs: int
     batch: int | None

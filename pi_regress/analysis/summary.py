@@ -39,7 +39,7 @@ def _g(value: float | None, digits: int = 6) -> str:
 
 def _headline(fitted: TableFit, found: Findings) -> Iterator[str]:
     design, data = fitted.design, fitted.design.data
-    y, term = data.y, fitted.slope_term
+    y, term = data.y, design.terms.slope_term
     if term is not None and found["ci95"] is not None:
         index = data.terms[term][0]
         x = data.variables[index]
@@ -54,6 +54,7 @@ def _headline(fitted: TableFit, found: Findings) -> Iterator[str]:
                 if is_certain
                 else "has no certain trend"
             )
+            verdict += " at the end" * (design.degree > 1)
             yield f"{y.name} {verdict}: {slope} (95%, allowing for noise that wanders)\n"
         elif x.kind == "number":
             yield f"Slope: {slope} (95%, from blocks of consecutive rows)\n"

@@ -14,11 +14,12 @@ import numpy as np
 from pi_regress.analysis.dataset import Dataset
 from pi_regress.analysis.distributions import f_tail, t_975, t_tails
 from pi_regress.errors import InputError
-from pi_regress.regression.blocks import BLOCKS
+from pi_regress.regression.blocks import block_edges
 from pi_regress.regression.bulk import sums_of
 from pi_regress.regression.exact import rounded
-from pi_regress.regression.solve import Solution, Undetermined, coefficient_ci95
-from pi_regress.regression.sums import Sums
+from pi_regress.regression.solve import Solution
+from pi_regress.regression.sums import Sums, Undetermined
+from pi_regress.regression.terms import Terms
 from pi_regress.tables.cells import Floats
 from pi_regress.times import UNITS, timestamp
 
@@ -26,7 +27,7 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Design:
-    """How a dataset's columns become a model's terms. Dates count from the latest, in `per`."""
+    """A dataset with the terms that its columns become. Dates count from the latest."""
 
     def __init__(self, data: Dataset, degree: int, per: str) -> None:
         self.data, self.degree, self.per = data, degree, per
@@ -35,14 +36,8 @@ class Design:
             for term, (variable, _) in enumerate(data.terms)
             if data.variables[variable].kind == "date"
         }
-        self.powers = [
-            (term, power) for term in range(len(data.terms)) for power in range(1, degree + 1)
-        ]
-        self.factors = [
-            1,
-            *(UNITS[per] ** power if term in self.origins else 1 for term, power in self.powers),
-        ]
-        """From each coefficient per millisecond to one per `per`."""
+        self.terms = Terms(len(data.terms), degree, tuple(self.origins), UNITS[per])
+        self.powers, self.factors = self.terms.powers, self.terms.factors
 
     @property
     def names(self) -> list[str]:
@@ -60,16 +55,11 @@ class Design:
             up_to[stop] = sum(
                 (sums_of(rows, self.degree) for rows in data.rows(start, stop)), up_to[start]
             )
-        for term, origin in self.origins.items():
-            up_to = {
-                edge: sums.counted_from(origin, term, self.degree) for edge, sums in up_to.items()
-            }
+        up_to = {edge: self.terms.counted_from(sums, self.origins) for edge, sums in up_to.items()}
         return [[up_to[stop] - up_to[start] for start, stop in stretches] for stretches in cuts]
 
     def terms_at(self, xs: Sequence[float]) -> list[Fraction]:
-        return [
-            (Fraction(xs[term]) - self.origins.get(term, 0)) ** power for term, power in self.powers
-        ]
+        return self.terms.at(xs, self.origins)
 
     def term_columns(self, rows: Floats) -> Floats:
         """`terms_at` for many rows, in floats."""
@@ -83,9 +73,7 @@ class Design:
                 f"{len(self.powers) + 1} coefficients need that many rows, not {sums.n}"
             )
         try:
-            solution = Solution(sums)
-            if self.degree == 1:
-                solution.refuse_collinear()
+            return self.terms.solve([sums])
         except Undetermined as error:
             if self.degree > 1:
                 raise InputError(
@@ -94,33 +82,20 @@ class Design:
             blamed = " and ".join(repr(self.names[term]) for term in error.terms)
             cause = "follow from each other; leave one out" if error.terms[1:] else "does not vary"
             raise InputError(f"{blamed} {cause}") from None
-        return solution
 
 
 class TableFit:
+    """A least-squares model of a dataset, from the sums of its blocks."""
+
     def __init__(self, design: Design, blocks: Sequence[Sums]) -> None:
         self.design, self._blocks = design, blocks
         self.sums = sum(blocks[1:], blocks[0])
         self.solution = design.solve(self.sums)
-        self.coefficients = [
-            rounded(b * f) for b, f in zip(self.solution.exact, design.factors, strict=True)
-        ]
+        self.coefficients = design.terms.coefficients(self.solution)
 
     @staticmethod
     def blocks_of(data: Dataset) -> list[tuple[int, int]]:
-        return data.stretches(min(BLOCKS, data.n))
-
-    @property
-    def slope_term(self) -> int | None:
-        """The one x of a line, or the date among several."""
-        design = self.design
-        return (
-            None
-            if design.degree > 1
-            else 0
-            if len(design.powers) == 1
-            else min(design.origins, default=None)
-        )
+        return list(pairwise(block_edges(0, data.n)))
 
     @cached_property
     def std_errors(self) -> list[float | None]:
@@ -150,12 +125,9 @@ class TableFit:
             ],
             "intercept": self.coefficients[0],
         }
-        if (term := self.slope_term) is not None:
-            ci95 = coefficient_ci95(self._blocks, term)
-            found |= {
-                "slope": self.coefficients[1 + term],
-                "ci95": ci95 and ci95 * design.factors[1 + term],
-            }
+        if (term := design.terms.slope_term) is not None:
+            ci95 = design.terms.slope_ci95([{0: sums} for sums in self._blocks])
+            found |= {"slope": self.coefficients[1 + term], "ci95": ci95}
         if design.origins:
             found |= {
                 "per": design.per,

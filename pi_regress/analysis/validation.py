@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pi_regress.errors import InputError
-from pi_regress.regression.solve import Solution, Undetermined
-from pi_regress.regression.sums import Sums
+from pi_regress.regression.solve import Solution
+from pi_regress.regression.sums import Sums, Undetermined
 
 
 class Score(NamedTuple):

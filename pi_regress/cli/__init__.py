@@ -71,5 +71,7 @@ def _dispatch(arguments: list[str]) -> int | None:
 
 
 class _Parser(argparse.ArgumentParser):
+    """An argument parser whose errors are one line, like all the others."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")

@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> None:
     config = read_config(top, path)
     print(f"{path} is valid." if path else "There is no configuration file, so the defaults apply.")
     if top["sensors"].is_empty:
-        print("Sensors are detected at each start; `pi-regress scan` shows what would be found.")
+        print("Sensors are detected by the daemon; `pi-regress scan` shows what would be found.")
     rows = [row for sensor in config.sensors.values() for row in _sensor_rows(sensor)]
     rows += [["fit", name, _describe(fit)] for name, fit in config.fits.items()]
     rows += [["alarm", name, f"{a.condition} on {a.fit}"] for name, a in config.alarms.items()]
@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
         rows.append(["metrics", "", f"on {metrics.listen}:{metrics.port}"])
     print("", *columns(rows), "", sep="\n")
     if config.sensors:
-        memory = sum(window_bytes(fit, config) for fit in config.fits.values())
+        memory = sum(window_bytes(fit) for fit in config.fits.values())
         print(f"Memory for the windows: {_size(memory)}")
         print(f"Disk: about {_size(daily_bytes(config))} a day before compression")
     keep = config.log.keep
@@ -65,9 +65,10 @@ def _display(config: Config) -> str:
 
 
 def _describe(fit: FitConfig) -> str:
-    xs = ", ".join(str(x or "time") for x in fit.xs)
-    if fit.classifier:
-        return f"{' or '.join(fit.classifier.classes)}, from {xs}"
+    info = fit.info
+    xs = ", ".join(info.xs)
+    if fit.classes:
+        return f"{' or '.join(fit.classes)}, from {xs}"
     window = (
         format_duration(fit.span)
         if fit.span
@@ -75,8 +76,9 @@ def _describe(fit: FitConfig) -> str:
         if fit.samples
         else "a run"
     )
-    model = "exponential" if fit.baseline is not None else f"degree {fit.degree}" * (fit.degree > 1)
-    parts = [f"{fit.y} against {xs} over {window}", model, fit.slope_unit * fit.has_slope]
+    model = fit.model if fit.model != "linear" else f"degree {fit.degree}" * (fit.degree > 1)
+    unit = "" if fit.spec.terms.slope_term is None else info.slope_unit
+    parts = [f"{fit.y} against {xs} over {window}", model, unit]
     return ", ".join(filter(None, [*parts, fit.target and f"target {fit.target.level:g}"]))
 
 

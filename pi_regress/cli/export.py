@@ -8,13 +8,13 @@ from math import inf
 from pi_regress.cli import options
 from pi_regress.config.load import load
 from pi_regress.config.values import Config
-from pi_regress.engine.messages import FitReport
 from pi_regress.errors import InputError
+from pi_regress.outputs.side_by_side import side_by_side
+from pi_regress.report.fields import FIELDS, TEXT
 from pi_regress.storage import fitlog
-from pi_regress.storage.side_by_side import side_by_side
 from pi_regress.times import timestamp
 
-_TEXT_KEYS = {"unit", "class", "reason", "coefficients"}
+_TEXT_KEYS = {key for key, field in FIELDS.items() if field.unit is TEXT}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,16 +42,12 @@ def run(arguments: Namespace) -> None:
 
 
 def _export_fits(config: Config, first: str, last: str) -> None:
-    keys = {"time": None, "fit": None, "state": None}
-    for fit in config.fits.values():
-        keys |= dict.fromkeys(fitlog.fit_fields(fit, FitReport(fit.name, "ok")))
-    header = [*keys, "extrapolated", "clock"]
+    used = {key for fit in config.fits.values() for key in fit.info.keys}
+    header = ["time", "fit", "state", *(key for key in FIELDS if key in used), "clock"]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(header)
-    for line in fitlog.stored_lines(config.log.dir):
-        stamp, _, rest = line.removeprefix("time=").partition(" ")
-        if first <= stamp <= last and rest.startswith("fit="):
-            fields = fitlog.parse_line(line)
+    for fields in fitlog.stored_lines(config.log.dir, first, last):
+        if "event" not in fields:
             for key in fields.keys() & _TEXT_KEYS:
                 fields[key] = _as_text(fields[key])
             writer.writerow(map(fields.get, header))

@@ -93,6 +93,8 @@ def remarks_on(fit: Message) -> Iterator[str]:
         yield f"no answer, because these are constant or follow from each other: {fit['collinear']}"
     if fit.get("extrapolated"):
         yield "a reading is outside the range that its calibration holds for"
+    if fit.get("partial"):
+        yield "the run's first samples have been deleted, so these numbers cover only the rest"
     if fit.get("coefficients") and "calibrate" not in fit:
         yield "coefficients " + ", ".join(number(each, 7, 14) for each in fit["coefficients"])
 

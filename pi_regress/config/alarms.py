@@ -21,16 +21,16 @@ def read_alarm(name: str, setting: Setting, fits: Mapping[str, FitConfig]) -> Al
     if key == "stale":
         if not condition.flag():
             condition.fail("can only be true; remove the alarm to switch it off")
-    elif (key == "class") != (fit.classifier is not None):
+    elif (key == "class") != bool(fit.classes):
         condition.fail("`class` is the condition for a `model: perceptron`, and for no other fit")
-    elif fit.classifier:
-        state = condition.choice("class", fit.classifier.classes)
+    elif fit.classes:
+        state = condition.choice("class", fit.classes)
     elif key == "eta_below":
         if fit.target is None:
             condition.fail(f"the fit {fit.name!r} has no `target`")
         limit = Limit("eta", -1, condition.duration() / SECOND)
         hysteresis = slack.duration() / SECOND if slack else None
-    elif key.startswith("slope") and not fit.has_slope:
+    elif key.startswith("slope") and fit.spec.terms.slope_term is None:
         condition.fail("a curve against another channel has no one slope")
     else:
         limit = read_limit(setting, key)

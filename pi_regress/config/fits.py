@@ -1,18 +1,18 @@
 """The `fits:` section."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from pi_regress.config.sensors import read_channel
 from pi_regress.config.values import (
     Channel,
-    Classifier,
     FitConfig,
     Gas,
     Limit,
     RunConfig,
     SensorConfig,
 )
+from pi_regress.models.registry import MODELS, model_for
 from pi_regress.settings.setting import Setting
 from pi_regress.times import HOUR, UNIT_NAMES, Millis, format_duration
 
@@ -37,27 +37,29 @@ def default_fits(sensors: Sensors) -> dict[str, FitConfig]:
             label = f"T {y.sensor[-4:]}" if y.sensor.startswith("ds18b20_") else y.sensor
         elif any(fit.label == label for fit in fits.values()):
             label = f"{label} {y.sensor}"
-        name = f"{y.sensor}_{y.name}"
+        name, every = f"{y.sensor}_{y.name}", sensors[y.sensor].every
         while name in fits:
             name += "_"
-        fits[name] = FitConfig(name, label, y, span=_usual_span(y, sensors))
+        fits[name] = FitConfig(name, label, y, every, span=_usual_span(y, every))
     return fits
 
 
 def read_fit(name: str, setting: Setting, sensors: Sensors) -> FitConfig:
     setting.allow(*_KEYS, *_MORE_KEYS, *_RUN_KEYS)
     label = setting["label"].caption(name[0].upper() + name[1:].replace("_", " "))
-    model = setting["model"].choice("model", ("linear", "exponential", "perceptron"), "linear")
+    model = setting["model"].choice("model", [each.word for each in MODELS], "linear")
     if model == "perceptron":
         return _classifier(name, label, setting, sensors)
     for key in ("coefficients", "classes"):
         if setting[key]:
             setting[key].fail("belongs to `model: perceptron`")
-    per = setting["per"]
+    per, y = setting["per"], read_channel(setting["y"], sensors)
     fit = FitConfig(
         name,
         label,
-        y=read_channel(setting["y"], sensors),
+        y,
+        sensors[y.sensor].every,
+        model,
         xs=tuple(
             None if x.text("time").casefold() == "time" else read_channel(x, sensors)
             for x in setting["x"].each(MOST_XS)
@@ -68,9 +70,12 @@ def read_fit(name: str, setting: Setting, sensors: Sensors) -> FitConfig:
         gas=_gas(setting["compensate"], sensors) if setting["compensate"] else None,
         target=_target(setting["target"]) if setting["target"] else None,
         restart_on=_jumps(setting["restart_on"]) if setting["restart_on"] else (),
-        run=_run(setting, model) if any(setting[key] for key in _RUN_KEYS) else None,
     )
-    fit = _with_window(fit, setting, sensors)
+    if not model_for(fit.spec):
+        setting["model"].fail("needs time as its only x, and degree 1")
+    if any(setting[key] for key in _RUN_KEYS):
+        fit = fit._replace(run=_run(setting, fit.info.keys))
+    fit = _with_window(fit, setting)
     _refuse_contradictions(fit, setting)
     return fit
 
@@ -81,14 +86,14 @@ def read_limit(setting: Setting, key: str) -> Limit:
     return Limit(quantity or "value", 1 if side == "above" else -1, setting[key].number())
 
 
-def _usual_span(y: Channel, sensors: Sensors) -> Millis:
-    return max(3 * HOUR if y.name == "pressure" else HOUR, 12 * sensors[y.sensor].every)
+def _usual_span(y: Channel, every: Millis) -> Millis:
+    return max(3 * HOUR if y.name == "pressure" else HOUR, 12 * every)
 
 
-def _with_window(fit: FitConfig, setting: Setting, sensors: Sensors) -> FitConfig:
-    window, every = setting["window"], sensors[fit.y.sensor].every
+def _with_window(fit: FitConfig, setting: Setting) -> FitConfig:
+    window, every = setting["window"], fit.every
     if not window:
-        fit = fit if fit.run else fit._replace(span=_usual_span(fit.y, sensors))
+        fit = fit if fit.run else fit._replace(span=_usual_span(fit.y, every))
     elif window.text().casefold() != "run":
         samples, span = _extent(window)
         fewest = len(fit.xs) * fit.degree + 1
@@ -144,8 +149,8 @@ def _jumps(setting: Setting) -> tuple[Limit, ...]:
     return tuple(Limit(key, side, setting[key].number(least=1e-12)) for key, side in sides)
 
 
-def _run(setting: Setting, model: str) -> RunConfig:
-    quantities = ("slope", "value", "rate") if model == "exponential" else ("slope", "value")
+def _run(setting: Setting, reported: Collection[str]) -> RunConfig:
+    quantities = [key for key in ("slope", "value", "rate") if key in reported]
     keys = [f"{quantity}_{side}" for quantity in quantities for side in ("above", "below")]
     passing = setting["pass"].allow(*keys)
     run = RunConfig(
@@ -176,22 +181,16 @@ def _classifier(name: str, label: str, setting: Setting, sensors: Sensors) -> Fi
     classes = [item.caption() for item in setting["classes"].each()]
     if len(classes) != 2 or classes[0].casefold() == classes[1].casefold():
         setting["classes"].fail("needs two different names")
-    classifier = Classifier(coefficients, (classes[0], classes[1]))
-    return FitConfig(name, label, xs[0], xs, samples=2, classifier=classifier)
+    fit = FitConfig(name, label, xs[0], sensors[xs[0].sensor].every, "perceptron", xs, samples=2)
+    return fit._replace(min_samples=1, coefficients=coefficients, classes=tuple(classes))
 
 
 def _refuse_contradictions(fit: FitConfig, setting: Setting) -> None:
-    is_trend = fit.xs == (None,) and fit.degree == 1
     contradictions = (
         (len(set(fit.xs)) < len(fit.xs) or fit.y in fit.xs, "x", "names a channel twice, or y"),
         (fit.degree > 1 and len(fit.xs) > 1, "degree", "works with one x only"),
         (setting["baseline"] and fit.baseline is None, "baseline", "needs `model: exponential`"),
         (fit.baseline == fit.y, "baseline", "must not be y itself"),
-        (
-            fit.baseline is not None and not is_trend,
-            "model",
-            "needs time as its only x, and degree 1",
-        ),
         (fit.target and None not in fit.xs, "target", "a forecast needs time among the x"),
         (fit.run and fit.is_sliding, "window", f"must be `run` to use {', '.join(_RUN_KEYS)}"),
         (fit.run and fit.restart_on, "restart_on", "does not apply to timed runs"),

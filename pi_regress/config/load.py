@@ -94,7 +94,7 @@ def _refuse_shared_wires(config: Config, top: Setting) -> None:
 
 
 def _refuse_oversized_windows(config: Config, top: Setting) -> None:
-    sizes = {name: window_bytes(fit, config) for name, fit in config.fits.items()}
+    sizes = {name: window_bytes(fit) for name, fit in config.fits.items()}
     if (total := sum(sizes.values())) > MOST_WINDOW_BYTES:
         top["fits"][max(sizes, key=sizes.__getitem__)]["window"].fail(
             f"the windows need {total / 1e6:,.0f} MB of memory, and the limit is "

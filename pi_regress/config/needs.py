@@ -7,10 +7,9 @@ MOST_WINDOW_BYTES = 256_000_000
 _ROW_BYTES, _VALUE_BYTES, _FIT_LINE_BYTES = 65, 9, 150
 
 
-def window_bytes(fit: FitConfig, config: Config) -> int:
-    rows = fit.samples or (fit.span or 0) // config.sensors[fit.y.sensor].every
-    needs_key = fit.span is not None and fit.xs[0] is not None
-    return 8 * rows * (needs_key + len(fit.xs) + 1)
+def window_bytes(fit: FitConfig) -> int:
+    rows = fit.samples or (fit.span or 0) // fit.every
+    return 8 * rows * fit.model_class(fit.spec).window.rows.width
 
 
 def daily_bytes(config: Config) -> int:

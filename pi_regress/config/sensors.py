@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from pi_regress.config.values import Channel, SensorConfig
-from pi_regress.errors import unknown
+from pi_regress.errors import nearest, unknown
 from pi_regress.sensors.base import MOST_CHANNELS
 from pi_regress.sensors.registry import driver_class, implied_entry
 from pi_regress.settings import document
@@ -16,7 +16,7 @@ RESERVED_CHANNELS = ("time", "uptime", "clock", "boot", "source")
 def read_sensor(name: str, setting: Setting) -> SensorConfig:
     if not setting["driver"]:
         for key, _ in setting.named(MOST_CHANNELS):
-            if "mean" in unknown("key", key, ["driver"]):
+            if nearest(key, ["driver"]):
                 setting[key].fail(unknown("key", key, ["driver"]))
     kind = driver_class(setting["driver"])
     driver = kind(setting.allow("driver", "every", "channels", *kind.options))

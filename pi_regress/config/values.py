@@ -6,7 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from pi_regress.times import Millis
+from pi_regress.models.base import Model, ModelSpec
+from pi_regress.models.registry import model_for
+from pi_regress.regression.terms import Terms
+from pi_regress.report.fields import FIELDS
+from pi_regress.report.report import FitInfo
+from pi_regress.times import UNITS, Millis
 
 if TYPE_CHECKING:
     from pi_regress.displays.base import Display
@@ -14,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class Channel(NamedTuple):
+    """One quantity that a sensor measures, with its calibration."""
+
     sensor: str
     name: str
     unit: str
@@ -27,6 +34,8 @@ class Channel(NamedTuple):
 
 
 class SensorConfig(NamedTuple):
+    """An entry of `sensors:`."""
+
     name: str
     driver: Sensor
     every: Millis
@@ -34,7 +43,7 @@ class SensorConfig(NamedTuple):
 
 
 class Limit(NamedTuple):
-    """`slope_below: -1` is Limit("slope", -1, -1.0)."""
+    """A level with a side. `slope_below: -1` is Limit("slope", -1, -1.0)."""
 
     quantity: str
     side: int
@@ -47,6 +56,8 @@ class Limit(NamedTuple):
 
 
 class RunConfig(NamedTuple):
+    """The settings that make a fit a timed run."""
+
     waits_for_button: bool
     settle: Millis
     length: Millis | None
@@ -55,20 +66,21 @@ class RunConfig(NamedTuple):
 
 
 class Gas(NamedTuple):
+    """A fit's `compensate:`."""
+
     temperature: Channel
     ambient: float
 
 
-class Classifier(NamedTuple):
-    coefficients: tuple[float, ...]
-    classes: tuple[str, str]
-    """The names for a score of at most zero, and above."""
-
-
 class FitConfig(NamedTuple):
+    """An entry of `fits:`."""
+
     name: str
     label: str
     y: Channel
+    every: Millis
+    """The interval of y's sensor."""
+    model: str = "linear"
     xs: tuple[Channel | None, ...] = (None,)
     """None stands for time."""
     degree: int = 1
@@ -78,13 +90,14 @@ class FitConfig(NamedTuple):
     min_span: Millis | None = None
     min_samples: int | None = None
     baseline: Channel | float | None = None
-    """Given for an exponential model only."""
     gas: Gas | None = None
     target: Limit | None = None
     """Its side is 0 where the target may be approached from either."""
     restart_on: tuple[Limit, ...] = ()
     run: RunConfig | None = None
-    classifier: Classifier | None = None
+    coefficients: tuple[float, ...] = ()
+    classes: tuple[str, ...] = ()
+    """A classifier's names for a score of at most zero, and above."""
 
     @property
     def is_sliding(self) -> bool:
@@ -95,28 +108,66 @@ class FitConfig(NamedTuple):
         return self.run is not None and self.run.waits_for_button
 
     @property
-    def slope_index(self) -> int:
-        """The x whose coefficient is called the slope: time, or else the first."""
-        return self.xs.index(None) if None in self.xs else 0
+    def spec(self) -> ModelSpec:
+        times = tuple(column for column, x in enumerate(self.xs) if x is None)
+        return ModelSpec(
+            self.model,
+            Terms(len(self.xs), self.degree, times, UNITS[self.per]),
+            tuple(str(x or "time") for x in self.xs),
+            self.samples,
+            self.span,
+            self.every,
+            baseline=None if isinstance(self.baseline, Channel) else self.baseline,
+            is_baseline_measured=isinstance(self.baseline, Channel),
+            coefficients=self.coefficients,
+            classes=self.classes,
+        )
 
     @property
-    def has_slope(self) -> bool:
-        return self.classifier is None and (self.degree == 1 or self.xs == (None,))
+    def model_class(self) -> type[Model]:
+        found = model_for(self.spec)
+        assert found is not None
+        return found
 
     @property
-    def slope_unit(self) -> str:
-        x = self.xs[self.slope_index]
+    def info(self) -> FitInfo:
+        spec, model = self.spec, self.model_class
+        keys = [*model.keys(spec), "extrapolated", "waiting_for"]
+        keys += ["eta", "eta_s"] * bool(self.target) + ["partial"] * (not self.is_sliding)
+        keys += ["run", "verdict", "reason"] * bool(self.run)
+        x = self.xs[spec.terms.slope_term or 0]
         per = self.per if x is None else x.unit
-        return f"{self.y.unit}/{per}" if per else self.y.unit
+        return FitInfo(
+            self.name,
+            self.label,
+            model.kind,
+            str(self.y),
+            spec.x_names,
+            self.y.unit,
+            f"{self.y.unit}/{per}" if per else self.y.unit,
+            self.per,
+            self.degree,
+            self.target.level if self.target else None,
+            tuple(key for key in FIELDS if key in keys),
+            keys[0],
+            self.classes,
+        )
+
+    @property
+    def others(self) -> list[Channel]:
+        """The channels among the x, a measured baseline, and a gas's temperature, in that order."""
+        used = (*self.xs, self.baseline, self.gas.temperature if self.gas else None)
+        return [item for item in used if isinstance(item, Channel)]
 
     @property
     def channels(self) -> tuple[Channel, ...]:
         """Every channel that the fit reads, y first."""
-        used = (self.y, *self.xs, self.baseline, self.gas.temperature if self.gas else None)
-        return tuple(dict.fromkeys(item for item in used if isinstance(item, Channel)))
+        return tuple(dict.fromkeys([self.y, *self.others]))
 
 
 class AlarmConfig(NamedTuple):
+    """An entry of `alarms:`."""
+
     name: str
     fit: str
     condition: str
@@ -130,12 +181,16 @@ class AlarmConfig(NamedTuple):
 
 
 class LogConfig(NamedTuple):
+    """The `log:` section."""
+
     dir: Path
     every: Millis
     keep: Millis | None
 
 
 class MqttConfig(NamedTuple):
+    """The `mqtt:` section."""
+
     host: str
     port: int
     tls: bool
@@ -150,11 +205,15 @@ class MqttConfig(NamedTuple):
 
 
 class MetricsConfig(NamedTuple):
+    """The `metrics:` section."""
+
     listen: str
     port: int
 
 
 class Config(NamedTuple):
+    """A whole configuration."""
+
     source: str
     sensors: Mapping[str, SensorConfig]
     fits: Mapping[str, FitConfig]

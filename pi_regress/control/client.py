@@ -12,14 +12,15 @@ from zlib import crc32
 from pi_regress.errors import InputError, PiRegressError
 
 Message = dict[str, Any]
+SOCKET = "control.sock"
+"""In `log.dir`, where the daemon does not run as a service."""
 SERVICE_RUNTIME_DIR = Path("/run/pi-regress")
 
 
-def socket_path(log_dir: Path, runtime_dir: Path | None) -> Path:
-    """The service keeps its socket in memory, where a failing card cannot take it away."""
-    if runtime_dir is None:
-        return log_dir / "control.sock"
-    return runtime_dir / f"{crc32(bytes(log_dir.resolve())):08x}.sock"
+def runtime_file(log_dir: Path, suffix: str, usual_folder: Path | None = None) -> Path | None:
+    """A file in the service's own folder, which is in memory, where no failing card takes it."""
+    folder = os.environ.get("RUNTIME_DIRECTORY") or usual_folder
+    return Path(folder, f"{crc32(bytes(log_dir.resolve())):08x}{suffix}") if folder else None
 
 
 def snapshot_path(socket_file: Path) -> Path:
@@ -41,8 +42,9 @@ def socket_address(path: Path) -> Iterator[str]:
 
 
 def ask(log_dir: Path, request: Message) -> Message:
-    runtime_dir = Path(os.environ.get("RUNTIME_DIRECTORY", SERVICE_RUNTIME_DIR))
-    for path in (socket_path(log_dir, runtime_dir), socket_path(log_dir, None)):
+    for path in filter(
+        None, [runtime_file(log_dir, ".sock", SERVICE_RUNTIME_DIR), log_dir / SOCKET]
+    ):
         try:
             answer = _exchange(path, request)
         except (FileNotFoundError, ConnectionError, NotADirectoryError, ValueError):

@@ -11,7 +11,7 @@ PATIENCE_SECONDS = 5.0
 
 
 class RequestQueue:
-    """Any thread may `ask`. The main thread takes requests before a tick and answers after it."""
+    """Requests that wait for the main thread, which takes them before a tick and answers after."""
 
     def __init__(self, config: Config, wake: Callable[[], None]) -> None:
         self._fits, self._wake = config.fits, wake
@@ -21,6 +21,7 @@ class RequestQueue:
         self._resets: list[str] = []
 
     def ask(self, request: Message) -> Message:
+        """For any other thread. It waits for the answer."""
         wanted = request.get("fit")
         name = next((n for n in self._fits if n.casefold() == str(wanted).casefold()), None)
         if wanted and not name:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pi_regress.control.client import Message, snapshot_path, socket_address, socket_path
+from pi_regress.control.client import SOCKET, Message, runtime_file, snapshot_path, socket_address
 from pi_regress.control.requests import PATIENCE_SECONDS, RequestQueue
 
 ADMINISTRATORS = ("adm", "sudo")
@@ -20,9 +20,8 @@ ADMINISTRATORS = ("adm", "sudo")
 class ControlServer:
     def __init__(self, log_dir: Path, requests: RequestQueue) -> None:
         self._requests = requests
-        runtime_dir = os.environ.get("RUNTIME_DIRECTORY")
-        self.path = socket_path(log_dir, Path(runtime_dir) if runtime_dir else None)
-        self._is_in_memory = bool(runtime_dir)
+        in_memory = runtime_file(log_dir, ".sock")
+        self.path, self._is_in_memory = in_memory or log_dir / SOCKET, bool(in_memory)
         self._listener = socket.socket(socket.AF_UNIX)
         try:
             self.path.unlink(missing_ok=True)

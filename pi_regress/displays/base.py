@@ -11,13 +11,15 @@ Points = Sequence[tuple[float, float]]
 
 
 class Screen(NamedTuple):
+    """What a display shows: lines of text, and a plot for one that can draw."""
+
     lines: Sequence[str]
     points: Points = ()
     curve: Points = ()
 
 
 class Display(Device):
-    """`set_up` must not blank a working display: it is repeated to heal silent scrambling."""
+    """A display driver. `set_up` is repeated to heal scrambling, so it must not blank the text."""
 
     columns: int
     rows: int

@@ -1,183 +1,137 @@
-"""All the fits and alarms of a configuration.
+"""All the fits and alarms of a configuration, on one time line that runs across boots."""
 
-Callers speak in the uptime of the boot in hand. Inside, a boot whose wall clock was ever
-trusted is *anchored*: its times are moved onto Unix time, where they join other boots'.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from math import isfinite, nan
 from typing import Any
 
 from pi_regress.config.values import Config
 from pi_regress.engine.alarm import Alarm
 from pi_regress.engine.fit import Fit
-from pi_regress.engine.messages import Event, FitReport, Report, Samples
-from pi_regress.engine.reading import Reading
-from pi_regress.regression.window import Window
+from pi_regress.engine.readings import Readings
+from pi_regress.inputs import Gap, Samples
+from pi_regress.report.report import Event, FitReport
 from pi_regress.times import Millis
 
 
 class Engine:
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    """Takes samples and resets in time order, and gives reports and events.
+
+    A `provisional` engine knows only the newest samples, so its runs show no numbers.
+    """
+
+    def __init__(self, config: Config, *, provisional: bool = False) -> None:
         self.readings = {
-            channel: Reading(channel, sensor.every)
+            channel: Readings(channel, sensor.every)
             for sensor in config.sensors.values()
             for channel in sensor.channels.values()
         }
         self.fits = {
             name: Fit(fit, self.readings, self._announce) for name, fit in config.fits.items()
         }
-        self.alarms = {name: Alarm(a, self.fits[a.fit]) for name, a in config.alarms.items()}
+        self.alarms = {
+            name: Alarm(alarm, config.fits[alarm.fit].target, self.fits[alarm.fit].readings)
+            for name, alarm in config.alarms.items()
+        }
+        self.is_provisional = provisional
+        self._fits_by_folded_name = {name.casefold(): fit for name, fit in self.fits.items()}
         self._events: list[Event] = []
         self._sources: dict[str, str] = {}
-        self._anchor: Millis | None = None
-        self._shift = self._awake_since = 0
-        self._last_anchored: Millis | None = None
-        self._has_booted = False
-        self.has_partial_runs = False
-        """Earlier samples are still being read back, so a run's trend is no evidence."""
+        self._awake_since = 0
 
-    def boot(self, anchor: Millis | None, uptime: Millis) -> bool:
-        """Enter another boot, which began at the Unix time `anchor` if that is known.
-
-        Return whether earlier samples can be joined to this boot's.
-        """
-        last, was_anchored = self._last_anchored, self._anchor is not None
-        gap_is_known = anchor is not None and last is not None and anchor + uptime >= last
-        self._anchor, self._shift = anchor, anchor or 0
-        self.wake(uptime)
-        if self._has_booted and not (gap_is_known and was_anchored):
-            for reading in self.readings.values():
-                reading.forget()
-            for fit in self.fits.values():
-                fit.interrupt(self._awake_since, "cut by a restart", may_rejoin=was_anchored)
-                if anchor is not None:
-                    fit.rejoin(gap_is_known=gap_is_known)
-        self._has_booted = True
-        return gap_is_known
-
-    def wake(self, uptime: Millis) -> None:
-        """Sampling starts now, so no sensor is overdue yet, and no condition has held for long."""
-        self._awake_since = uptime + self._shift
+    def start(self, now: Millis, gap: Gap) -> None:
+        """Sampling begins, so no sensor is overdue yet, and no condition has held for long."""
+        self._awake_since = now
         for alarm in self.alarms.values():
-            alarm.contrary_since = None
+            alarm.forget_progress()
+        if gap is not Gap.KNOWN:
+            for readings in self.readings.values():
+                readings.forget()
+            for fit in self.fits.values():
+                fit.interrupt(now, gap, "cut by a restart")
 
-    def feed(self, batch: Mapping[str, Samples]) -> None:
-        """Take each sensor's samples from one stretch of time. Stretches must come in order."""
-        shift, times = self._shift, {}
+    def update(self, batch: Mapping[str, Samples]) -> None:
+        """Take in each sensor's samples from the next stretch of time."""
         for name, samples in batch.items():
-            times[name] = [time + shift for time in samples.times] if shift else samples.times
-            if self._sources.setdefault(name, samples.source) != samples.source:
-                self._replace_sensor(name, samples.source, times[name][0])
-            if self._anchor is not None:
-                self._last_anchored = times[name][-1]
-        for channel, reading in self.readings.items():
-            if moments := times.get(channel.sensor):
-                column = batch[channel.sensor].columns.get(channel.name)
-                reading.take(moments, column or [nan] * len(moments))
+            if self._sources.setdefault(name.casefold(), samples.source) != samples.source:
+                self._replace_sensor(samples)
+        for channel, readings in self.readings.items():
+            if samples_now := batch.get(channel.sensor):
+                column = samples_now.columns.get(channel.name)
+                readings.update(samples_now.times, column or [nan] * len(samples_now.times))
             else:
-                reading.take((), ())
+                readings.update((), ())
         for fit in self.fits.values():
-            fit.feed()
+            fit.update()
 
-    def reset(self, name: str, uptime: Millis) -> None:
-        if fit := self.fits.get(name):
-            fit.reset(uptime + self._shift)
+    def fit_called(self, name: str) -> Fit | None:
+        """In any letter case, since the record may be older than the present spelling."""
+        return self._fits_by_folded_name.get(name.casefold())
 
-    def advance(self, uptime: Millis) -> list[Event]:
+    def advance(self, now: Millis) -> list[Event]:
         """End the runs that are due, and return what has happened since the last call."""
         for fit in self.fits.values():
-            fit.advance(uptime + self._shift)
+            fit.advance(now)
         events, self._events = self._events, []
         return events
 
-    def check_alarms(self, uptime: Millis) -> None:
-        now, reports = uptime + self._shift, {}
-        for name, alarm in self.alarms.items():
-            if alarm.fit not in reports:
-                alarm.fit.advance(now)
-                reports[alarm.fit] = self.report_on(alarm.fit.config.name, uptime)
-            if alarm.check(now, self._awake_since, reports[alarm.fit]):
-                watched = alarm.watched(reports[alarm.fit])
+    def check_alarms(self, now: Millis) -> None:
+        if now == self._awake_since:  # nothing has been read yet
+            return
+        reports: dict[str, FitReport] = {}
+        for alarm in self.alarms.values():
+            if (name := alarm.config.fit) not in reports:
+                self.fits[name].advance(now)
+                reports[name] = self.report(name, now)
+            if alarm.update(now, self._awake_since, reports[name]):
+                watched = alarm.watched(reports[name])
                 value = watched if watched is not None and isfinite(watched) else None
-                self._announce(now, "alarm", self.alarm_fields(name) | {"value": value})
+                self._announce(now, "alarm", alarm.fields() | {"value": value})
 
-    def alarm_fields(self, name: str) -> dict[str, object]:
-        alarm = self.alarms[name]
-        config = alarm.config
-        return {
-            "alarm": name,
-            "state": "on" if alarm.is_on else "off",
-            "fit": config.fit,
-            config.condition: config.limit.level if config.limit else config.state or "true",
-        }
+    def alarm_deadlines(self) -> Iterator[Millis]:
+        """The moments at which an alarm may change, until the next sample comes."""
+        for alarm in self.alarms.values():
+            yield from alarm.deadlines(self._awake_since)
 
-    def report(self, uptime: Millis) -> Report:
-        return Report(
-            uptime, [self.report_on(name, uptime) for name in self.fits], self.alarm_states
-        )
-
-    def report_on(self, name: str, uptime: Millis) -> FitReport:
+    def report(self, name: str, now: Millis, points: int = 0) -> FitReport:
         fit = self.fits[name]
-        report = fit.report(uptime + self._shift, self._awake_since)
+        report = fit.report(now, self._awake_since, points)
         # Part of a sliding window is a fit that is warming up. Part of a run is no fit at all.
-        is_partial = self.has_partial_runs and not fit.config.is_sliding and not report.quiet
-        return FitReport(name, "warming", report.value) if is_partial else report
+        if self.is_provisional and not fit.config.is_sliding and report.state != "stale":
+            return FitReport(fit.info, "warming", {"value": report.get("value")})
+        return report
 
     @property
     def alarm_states(self) -> dict[str, bool]:
         return {name: alarm.is_on for name, alarm in self.alarms.items()}
 
-    def values(self, uptime: Millis) -> Iterable[tuple[Reading, float | None]]:
-        return ((r, r.value_at(uptime + self._shift)) for r in self.readings.values())
-
     def save(self) -> dict[str, Any]:
-        """What rereading a window's worth of samples would not bring back."""
         return {
-            "fits": {key: state for fit in self._runs() for key, state in fit.save().items()},
-            "alarms": {key: alarm.save() for key, alarm in self._alarms_by_key().items()},
-            "windows": {name: window.numbering() for name, window in self._windows().items()},
+            "fits": {name: fit.save() for name, fit in self._fits_by_folded_name.items()},
+            "alarms": {name.casefold(): alarm.save() for name, alarm in self.alarms.items()},
             "sources": dict(self._sources),
-            "last": self._last_anchored,
         }
 
     def load(self, saved: dict[str, Any]) -> None:
-        """Take over the saved fits and alarms whose configuration is still the same."""
-        for fit in self._runs():
-            fit.load(saved["fits"])
-        for name, window in self._windows().items():
-            if name in saved["windows"]:
-                window.renumber(*saved["windows"][name])
-        self.load_alarms(saved)
+        """Take over the saved fits that still hold. Their windows' rows must then come again."""
+        for name, state in saved["fits"].items():
+            if fit := self.fit_called(name):
+                fit.load(state)
+
+    def finish_loading(self, saved: dict[str, Any]) -> None:
+        """Call it once the samples have reached the moment of the save."""
         self._sources = saved["sources"] | self._sources
-        self._last_anchored = saved["last"]
-
-    def load_alarms(self, saved: dict[str, Any]) -> None:
-        for key, alarm in self._alarms_by_key().items():
-            if key in saved["alarms"]:
-                alarm.load(saved["alarms"][key])
-
-    def unsaved_runs(self, saved: dict[str, Any] | None) -> list[str]:
-        """The `window: run` fits that `saved` cannot bring back."""
-        known = saved["fits"].keys() if saved else set()
-        return [fit.config.name for fit in self._runs() if known.isdisjoint(fit.keys)]
-
-    def _runs(self) -> list[Fit]:
-        return [fit for fit in self.fits.values() if not fit.config.is_sliding]
-
-    def _windows(self) -> dict[str, Window]:
-        return {name: fit.model.window for name, fit in self.fits.items() if fit.config.is_sliding}
-
-    def _alarms_by_key(self) -> dict[str, Alarm]:
-        return {f"{name} {alarm.config.condition}": alarm for name, alarm in self.alarms.items()}
-
-    def _replace_sensor(self, name: str, source: str, now: Millis) -> None:
-        self._sources[name] = source
         for fit in self.fits.values():
-            if any(channel.sensor == name for channel in fit.config.channels):
-                fit.interrupt(now, "sensor changed")
-                fit.rejoin(gap_is_known=False)
+            fit.finish_loading()
 
-    def _announce(self, now: Millis, name: str, fields: Mapping[str, object]) -> None:
-        self._events.append(Event(now - self._shift, name, fields))
+    def load_alarms(self, saved: Mapping[str, dict[str, Any]]) -> None:
+        for name, alarm in self.alarms.items():
+            alarm.load(saved.get(name.casefold(), {}))
+
+    def _replace_sensor(self, samples: Samples) -> None:
+        self._sources[samples.sensor.casefold()] = samples.source
+        for fit in self.fits.values():
+            if any(channel.sensor == samples.sensor for channel in fit.config.channels):
+                fit.interrupt(samples.times[0], Gap.UNKNOWN, "sensor changed")
+
+    def _announce(self, now: Millis, name: str, fields: Mapping[str, Any]) -> None:
+        self._events.append(Event(now, name, fields))

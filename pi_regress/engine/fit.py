@@ -1,227 +1,194 @@
-"""One configured fit: which rows reach its model, and what state it is in."""
+"""One configured fit: its rows, its timed run, and the state that it reports."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from itertools import compress
-from math import isnan
+from math import inf, isnan
 from typing import Any
 
 from pi_regress.config.values import Channel, FitConfig
-from pi_regress.engine.jumps import Jump, memory_of
-from pi_regress.engine.messages import Estimate, FitReport, Verdict
-from pi_regress.engine.model import Model, Others
-from pi_regress.engine.reading import Reading
-from pi_regress.engine.run import Run
-from pi_regress.engine.trend import Exponential, Trend
-from pi_regress.times import Millis
+from pi_regress.engine.fingerprint import of_result, of_sums
+from pi_regress.engine.readings import Readings
+from pi_regress.engine.series import Announce, Series
+from pi_regress.engine.timed_run import TimedRun
+from pi_regress.inputs import Gap
+from pi_regress.models.base import Estimate
+from pi_regress.models.forecast import time_to
+from pi_regress.report.report import FitReport, Plot, is_certain
+from pi_regress.times import SECOND, Millis
 
-Announce = Callable[[Millis, str, Mapping[str, object]], None]
 WARM_RUN_SAMPLES = 10
 
 
-def _model_class(config: FitConfig) -> type[Model]:
-    if config.classifier:
-        from pi_regress.engine.perceptron import Perceptron
-
-        return Perceptron
-    if config.xs != (None,) or config.degree > 1:
-        from pi_regress.engine.multiple import Multiple
-
-        return Multiple
-    return Trend if config.baseline is None else Exponential
-
-
 class Fit:
-    def __init__(
-        self, config: FitConfig, readings: Mapping[Channel, Reading], announce: Announce
-    ) -> None:
-        self.config, self._announce = config, announce
-        self.readings = [readings[channel] for channel in config.channels]
-        self._y, *self._others = self.readings
-        self._model_class = _model_class(config)
-        self._run: Run | None = None
-        self._set_aside: tuple[Model, list[Jump]] | None = None
-        self._clear()
+    """Pairs its channels' readings into rows, fits them, and reports on them."""
 
-    def feed(self) -> None:
-        """Take the batch that the readings hold."""
+    def __init__(
+        self, config: FitConfig, readings: Mapping[Channel, Readings], announce: Announce
+    ) -> None:
+        self.config, self.info, self._announce = config, config.info, announce
+        self.readings = [readings[channel] for channel in config.channels]
+        self._y, self._others = self.readings[0], [readings[each] for each in config.others]
+        self._series = Series(config, announce)
+        self._run: TimedRun | None = None
+        self._runs_begun = 0
+        self._is_partial, self._rows_begin = False, -inf
+        self.is_loading = False
+        """From `load` to `finish_loading`, it ignores all that it had taken in before the save."""
+
+    def update(self) -> None:
+        """Take in the batch that the readings hold."""
         times, ys = self._y.times, self._y.values
-        others = {reading.channel: reading.at(times) for reading in self._others}
-        if any(isnan(sum(column)) for column in others.values()):
-            whole = [not any(map(isnan, row)) for row in zip(*others.values(), strict=True)]
+        others = [readings.at(times) for readings in self._others]
+        if any(isnan(sum(column)) for column in others):
+            whole = [not any(map(isnan, row)) for row in zip(*others, strict=True)]
             times, ys = list(compress(times, whole)), list(compress(ys, whole))
-            others = {channel: list(compress(column, whole)) for channel, column in others.items()}
-        if not times:
-            return
-        if self.config.run:
-            self._feed_run(times, ys, others)
-        elif self._jumps:
-            self._add(times, ys, others, slice(self._restart_index(times, ys), None))
-        else:
-            self.model.add(times, ys, others)
+            others = [list(compress(column, whole)) for column in others]
+        if self.is_loading:
+            self._series.refill(times, ys, others)
+        elif not self.config.run:
+            self._series.update(times, ys, others)
+        elif self._run and not self._run.result:
+            part = self._run.update(times, ys)
+            self._series.update(times[part], ys[part], [column[part] for column in others])
 
     def advance(self, now: Millis) -> None:
+        """End a timed run that is due."""
         run = self._run
-        if run and not run.result and run.ends is not None and now >= run.ends:
-            latest = self._y.value_at(run.ends) or 0.0
-            report = self._measured(run.ends, latest)._replace(state="done", value=None)
-            self._finish(run.ends, report, *run.judge(report, self._y.every))
+        if run and not (run.result or self.is_loading) and run.ends is not None and now >= run.ends:
+            values = self._final_values(run.ends)
+            self._finish(run.ends, values | run.judge(values, self.config.every))
 
     def reset(self, now: Millis) -> None:
-        self.advance(now)
-        self._clear()
-        self._set_aside = None
-        if self.config.run:
-            self._run = Run(self.config.run, self._run.number + 1 if self._run else 1, now)
+        if not self.is_loading:
+            self.advance(now)
+            self._start_afresh()
+            self._is_partial = now < self._rows_begin
+            self.count_run()
+            self._run = self.config.run and TimedRun(self.config.run, self._runs_begun, now)
 
-    def interrupt(self, now: Millis, reason: str, *, may_rejoin: bool = False) -> None:
-        """What comes next cannot be joined to what came before."""
+    def count_run(self) -> None:
+        """Number the next run one higher."""
+        self._runs_begun += not self.is_loading
+
+    def lacks_rows_before(self, time: Millis) -> None:
+        """Earlier rows have been deleted, so a run that began before `time` is not whole."""
+        if not self.is_loading:
+            self._is_partial, self._rows_begin = True, time
+
+    def interrupt(self, now: Millis, gap: Gap, reason: str) -> None:
+        """What comes next does not follow on from what came before."""
+        if self.is_loading:
+            return
         if self._run and not self._run.result:
-            self._finish(now, FitReport(self.config.name, "done"), "INVALID", reason)
-        if not self.config.run:
-            self._set_aside = (self.model, self._jumps) if may_rejoin else self._set_aside
-            self._clear()
+            self._finish(now, {"verdict": "INVALID", "reason": reason})
+        elif gap is Gap.BOUNDED:
+            self._series.model.begin_segment(now)
+        elif not self.config.run:
+            self._start_afresh()
 
-    def rejoin(self, *, gap_is_known: bool) -> None:
-        """Take up the rows that `interrupt` set aside, or give up on them."""
-        if self._set_aside and gap_is_known:
-            self.model, self._jumps = self._set_aside
-        self._set_aside = None
-
-    def report(self, now: Millis, awake_since: Millis) -> FitReport:
-        name, run, value = self.config.name, self._run, self._y.value_at(now)
+    def report(self, now: Millis, awake_since: Millis, points: int = 0) -> FitReport:
+        """With about so many `points` to plot."""
+        info, run, value = self.info, self._run, self._y.value_at(now)
         if run and run.result:
-            return run.result
-        number = run.number if run else None
-        if quiet := self.quiet(now, awake_since):
-            return FitReport(name, "stale", quiet=quiet, run=number)
+            return FitReport(info, "done", run.result)
+        known = {"value": value, "run": run.number if run else None}
+        for readings in self.readings:
+            if readings.is_overdue(now, awake_since):
+                quiet = {"value": None, "waiting_for": readings.channel.sensor}
+                return FitReport(info, "stale", known | quiet)
         if self.config.run and not run:
-            return FitReport(name, "idle", value)
+            return FitReport(info, "idle", known)
         if run and now < run.measures_from:
-            return FitReport(name, "settling", value, run=number, remaining=run.measures_from - now)
+            return FitReport(info, "settling", known, run.measures_from - now)
         if value is None:
-            return FitReport(name, "warming", run=number)
-        return self._measured(now, value)
-
-    def quiet(self, now: Millis, awake_since: Millis) -> str | None:
-        """The first of the fit's sensors whose reading is overdue."""
-        for reading in self.readings:
-            if now - (reading.latest[0] if reading.latest else awake_since) > reading.patience:
-                return reading.channel.sensor
-        return None
-
-    @property
-    def keys(self) -> tuple[str, str]:
-        """What a run's sums are saved under, and what a frozen result is.
-
-        The first names all that shaped the sums, so changed settings never match. A result
-        stands for as long as its numbers keep their meaning.
-        """
-        config = self.config
-        meaning = (
-            config.name,
-            str(config.y),
-            config.slope_unit,
-            config.baseline is None,
-            not config.run,
+            return FitReport(info, "warming", known)
+        estimate = self._series.model.estimate(now)
+        wait, forecast = self._forecast(estimate, value)
+        return FitReport(
+            info,
+            "ok" if self._is_warm() else "warming",
+            self._values(estimate) | known | forecast,
+            run.ends - now if run and run.ends is not None and run.ends > now else None,
+            wait,
+            estimate.scatter,
+            self._series.model.plot(points, now, estimate) if points else Plot(),
         )
-        return repr((config._replace(label="", target=None), self._y.every)), repr(meaning)
+
+    def oldest_needed(self) -> float:
+        """The time of the first row that must come again after a `load`."""
+        return self._series.oldest_needed()
 
     def save(self) -> dict[str, Any]:
-        """The state of a fit that has no sliding window, under its `keys`."""
-        run, (sums_key, result_key) = self._run and self._run.save(), self.keys
-        memories = filter(None, [(self.model, self._jumps), self._set_aside])
-        states = [[model.save(), [jump.save() for jump in jumps]] for model, jumps in memories]
-        result = {result_key: [run, []]} if self._run and self._run.result else {}
-        return {sums_key: [run, states], **result}
+        return {
+            "sums_for": of_sums(self.config),
+            "result_for": of_result(self.config),
+            "series": self._series.save(),
+            "run": self._run and self._run.save(),
+            "is_partial": self._is_partial,
+        }
 
     def load(self, saved: dict[str, Any]) -> None:
-        if not (found := [saved[key] for key in self.keys if key in saved]):
-            return
-        run, states = found[0]
-        self._run = run and self.config.run and Run.load(self.config.run, run)
-        self._clear()
-        self._set_aside = None
-        for index, (model, jumps) in enumerate(reversed(states)):
-            if index:
-                self._set_aside = self.model, self._jumps
-                self._clear()
-            self.model.load(model)
-            for jump, state in zip(self._jumps, jumps, strict=True):
-                jump.load(state)
+        """Take over what still holds under the present settings, if anything does."""
+        config, run = self.config, saved["run"]
+        has_sums = saved["sums_for"] == of_sums(config)
+        has_result = run and run["result"] and saved["result_for"] == of_result(config)
+        self.is_loading = bool(has_sums or has_result)
+        if has_sums:
+            self._series.load(saved["series"])
+            self._is_partial = saved["is_partial"]
+        if self.is_loading and config.run and run:
+            self._run = TimedRun.load(config.run, run)
+            self._runs_begun = self._run.number
+            if self._run.result and not has_result and self._run.result["verdict"] != "INVALID":
+                self._run.result = self._run.result | self._final_values(run["ends"])  # new units
 
-    def _clear(self) -> None:
-        self.model = self._model_class(self.config, self._y.every)
-        memory = memory_of(self.config, self._y.every)
-        self._jumps = [Jump(limit, memory) for limit in self.config.restart_on]
-        self._direction = 0
+    def finish_loading(self) -> None:
+        self.is_loading = False
 
-    def _add(
-        self, times: Sequence[Millis], ys: Sequence[float], others: Others, part: slice
-    ) -> None:
-        if times[part]:
-            self.model.add(times[part], ys[part], {x: column[part] for x, column in others.items()})
+    def _start_afresh(self) -> None:
+        self._series, self._is_partial = Series(self.config, self._announce), False
 
-    def _feed_run(self, times: Sequence[Millis], ys: Sequence[float], others: Others) -> None:
-        if self._run and not self._run.result:
-            self._add(times, ys, others, self._run.admit(times, ys))
-
-    def _restart_index(self, times: Sequence[Millis], ys: Sequence[float]) -> int:
-        start = 0
-        for jump in self._jumps:
-            restart, beginnings = jump.find(ys)
-            for index in beginnings:
-                fields = {"fit": self.config.name, "reason": jump.limit.quantity}
-                self._announce(times[index], "restart", fields)
-            if restart is not None:
-                start = max(start, restart)
-                self.model = self._model_class(self.config, self._y.every)
-        return start
-
-    def _is_warm(self, n: int) -> bool:
-        config = self.config
-        if config.classifier:
-            return True
+    def _is_warm(self) -> bool:
+        config, model = self.config, self._series.model
         if config.min_span is not None:
-            return self.model.covered(n) >= config.min_span
+            return model.covered() >= config.min_span
         if config.span and config.min_samples is None:
-            return self.model.covered(n) >= config.span / 2
+            return model.covered() >= config.span / 2
         usual = config.samples / 2 if config.samples else WARM_RUN_SAMPLES
-        return n >= (config.min_samples or usual)
+        return len(model) >= (config.min_samples or usual)
 
-    def _measured(self, now: Millis, value: float) -> FitReport:
-        estimate, run = self.model.estimate(now, value), self._run
-        n = len(self.model.window)
-        return FitReport(
-            self.config.name,
-            "ok" if self._is_warm(n) else "warming",
-            value,
-            None if self.config.classifier else n,
-            estimate,
-            self.model.skipped,
-            self._point_arrow(estimate),
-            any(reading.extrapolated for reading in self.readings),
-            run=run.number if run else None,
-            remaining=run.ends - now if run and run.ends is not None and run.ends > now else None,
-        )
+    def _values(self, estimate: Estimate) -> dict[str, Any]:
+        values = estimate.values
+        if values.get("slope") is not None:
+            values["unit"] = self.info.slope_unit or None
+        if any(readings.extrapolated for readings in self.readings):
+            values["extrapolated"] = "yes"
+        if self._is_partial:
+            values["partial"] = "yes"
+        return values
 
-    def _point_arrow(self, estimate: Estimate) -> int:
-        slope, ci95 = estimate.slope, estimate.ci95
-        if slope is None or ci95 is None:
-            self._direction = 0
-        elif estimate.is_certain:
-            self._direction = 1 if slope > 0 else -1
-        elif slope * self._direction <= ci95 / 2:
-            self._direction = 0
-        return self._direction
+    def _forecast(self, estimate: Estimate, value: float) -> tuple[float | None, dict[str, Any]]:
+        """The seconds to the target however uncertain, and the fields that are fit to be shown."""
+        if not (self.config.target and estimate.path):
+            return None, {}
+        _, side, level = self.config.target
+        first = self._series.model.oldest_y()
+        side = side or (level > first) - (level < first)
+        if value == level or side * (value - level) > 0:
+            return 0, {"eta": "reached"}
+        wait = time_to(level, value, estimate.path) / SECOND
+        if not is_certain(estimate.values):
+            return wait, {}
+        return wait, {"eta": "never"} if wait == inf else {"eta_s": wait}
 
-    def _finish(
-        self, now: Millis, report: FitReport, verdict: Verdict | None, reason: str | None
-    ) -> None:
+    def _final_values(self, ends: Millis) -> dict[str, Any]:
+        return self._values(self._series.model.estimate(ends))
+
+    def _finish(self, now: Millis, values: dict[str, Any]) -> None:
         assert self._run is not None
-        estimate = Estimate() if verdict == "INVALID" else report.estimate._replace(eta=None)
-        self._run.result = report._replace(
-            estimate=estimate, run=self._run.number, verdict=verdict, reason=reason
-        )
-        self._announce(now, "result", {"report": self._run.result})
+        if values["verdict"] == "INVALID":
+            values = {key: values.get(key) for key in ("n", "skipped", "verdict", "reason")}
+        self._run.result = values | {"run": self._run.number}
+        self._announce(now, "result", FitReport(self.info, "done", self._run.result).fields())

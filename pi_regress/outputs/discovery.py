@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from pi_regress import __version__
-from pi_regress.config.values import Channel, Config, FitConfig
+from pi_regress.config.values import Channel, Config
+from pi_regress.report.fields import FIELDS, TEXT
+from pi_regress.report.report import FitInfo, Verdict
 
 Entity = tuple[str, str, dict[str, Any]]
 """Its platform, its ID within the device, and its own settings."""
@@ -58,7 +60,7 @@ def _entities(config: Config) -> Iterator[Entity]:
     for sensor in config.sensors.values():
         yield from map(_reading, sensor.channels.values())
     for fit in config.fits.values():
-        for key, title, settings in _fit_values(fit):
+        for key, title, settings in _fit_values(fit.info):
             common = {
                 "name": f"{fit.label} {title}",
                 "topic": f"fit/{fit.name}",
@@ -96,34 +98,20 @@ def _reading(channel: Channel) -> Entity:
     )
 
 
-def _fit_values(fit: FitConfig) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """A slope has no device class: Home Assistant would convert °C/h like a temperature."""
-    if fit.classifier:
-        yield "class", "state", {"device_class": "enum", "options": list(fit.classifier.classes)}
-        return
-    if fit.has_slope:
-        yield "slope", "slope", _measurement(fit.slope_unit, 3)
-        yield (
-            "ci95",
-            "slope ±95%",
-            _measurement(fit.slope_unit, 3) | {"entity_category": "diagnostic"},
-        )
-    yield "r2", "R²", _measurement("", 3) | {"entity_category": "diagnostic"}
-    if fit.baseline is not None:
-        yield "rate", "rate", _measurement(f"1/{fit.per}", 3)
-    if fit.target:
-        seconds = "{{ 0 if value_json['eta'] == 'reached' else value_json['eta_s'] }}"
-        yield (
-            "eta_s",
-            "time to target",
-            _measurement("s", 0) | {"device_class": "duration", "value_template": seconds},
-        )
-    if fit.run:
-        yield (
-            "verdict",
-            "verdict",
-            {"device_class": "enum", "options": ["PASS", "FAIL", "UNSURE", "INVALID"]},
-        )
+def _fit_values(fit: FitInfo) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    for key in fit.keys:
+        field = FIELDS[key]
+        settings: dict[str, Any] = {"device_class": field.device_class}
+        settings["entity_category"] = "diagnostic" * field.is_diagnostic
+        if field.unit is TEXT:
+            settings["options"] = list(get_args(Verdict) if key == "verdict" else fit.classes)
+        else:
+            settings |= _measurement(field.unit_in(fit), 0 if field.unit == "s" else 3)
+        if field.instead:
+            reached = "0 if value_json['eta'] == 'reached'"
+            settings["value_template"] = f"{{{{ {reached} else value_json['{key}'] }}}}"
+        if field.title:
+            yield key, field.title, settings
 
 
 def _measurement(unit: str, decimals: int) -> dict[str, Any]:

@@ -3,118 +3,118 @@
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
-from pi_regress.config.values import AlarmConfig, FitConfig
+from pi_regress.config.values import AlarmConfig
 from pi_regress.displays.numbers import UNDEFINED, number, r_squared
-from pi_regress.engine.messages import FitReport
+from pi_regress.report.report import FitReport
 from pi_regress.times import SECOND, format_duration
 
 _SIGNS = {1: ">", -1: "<"}
 
 
 class Layout:
-    """Each line is offered in forms from long to short, and the first that fits is taken."""
+    """The pages of a display of one size. Of each line's forms, the longest that fits is taken."""
 
     def __init__(self, columns: int, rows: int, *, has_button: bool = False) -> None:
         self.columns, self.rows, self._has_button = columns, rows, has_button
 
-    def fit_page(self, fit: FitConfig, report: FitReport, *, overleaf: bool = False) -> list[str]:
+    def fit_page(self, report: FitReport, arrow: int, *, overleaf: bool = False) -> list[str]:
         """Two rows cannot hold both a forecast and its trend, so the trend is `overleaf`."""
-        if fit.classifier:
-            return [self._cut(fit.label), self._cut(report.estimate.category or UNDEFINED)]
+        if report.fit.headline == "class":
+            return [self._cut(report.fit.label), self._cut(report.get("class") or UNDEFINED)]
         if report.state == "done":
-            return self._result(fit, report)[: self.rows]
-        reading = self._reading(fit, report)
+            return self._result(report)[: self.rows]
+        reading = self._reading(report)
         if report.state == "idle":
             return [reading, "hold to start" if self._has_button else "reset to start"]
         if report.state == "settling":
             return [reading, f"settling {format_duration(max(report.remaining or 0, SECOND))}"]
-        if report.estimate.collinear:
-            return [reading, "x must vary more", *map(self._cut, report.estimate.collinear)]
-        forecast = self._forecast(fit, report)
-        is_straight_guess = isinstance(report.estimate.forecast, float) and fit.baseline is None
+        if collinear := report.get("collinear"):
+            return [reading, "x must vary more", *map(self._cut, collinear.split(","))]
+        forecast = self._forecast(report)
+        is_straight_guess = report.get("eta_s") is not None and report.fit.headline != "rate"
         if not forecast:
             if self.rows == 2:
-                return [reading, self._trend(fit, report)]
+                return [reading, self._trend(report, arrow)]
             lines = [
                 reading,
-                self._rate(fit, report),
+                self._rate(report, arrow),
                 self._quality(report),
                 self._progress(report),
             ]
         elif self.rows == 2:
             heading = "at this rate:" if is_straight_guess else reading
-            lines = [heading, self._trend(fit, report)] if overleaf else [reading, forecast]
+            lines = [heading, self._trend(report, arrow)] if overleaf else [reading, forecast]
         elif is_straight_guess and self.rows > 3:
-            lines = [reading, forecast, "at this rate:", self._trend(fit, report)]
+            lines = [reading, forecast, "at this rate:", self._trend(report, arrow)]
         else:
-            lines = [reading, forecast, self._trend(fit, report), self._progress(report)]
+            lines = [reading, forecast, self._trend(report, arrow), self._progress(report)]
         return lines[: self.rows]
 
     def fault_page(self, name: str, brief: str, advice: str) -> list[str]:
         return [self._labelled(name, [brief], ": "), *wrap(advice, self.columns)][: self.rows]
 
-    def alarm_page(self, alarm: AlarmConfig, fit: FitConfig, report: FitReport) -> list[str]:
-        cause = [alarm.state or "sensor is silent"]
+    def alarm_page(self, alarm: AlarmConfig, report: FitReport, arrow: int) -> list[str]:
+        fit, cause = report.fit, [alarm.state or "sensor is silent"]
         if limit := alarm.limit:
             is_eta = limit.quantity == "eta"
             level = format_duration(limit.level * SECOND) if is_eta else f"{limit.level:g}"
-            unit = {"slope": fit.slope_unit, "value": fit.y.unit}.get(limit.quantity, "")
+            unit = {"slope": fit.slope_unit, "value": fit.value_unit}.get(limit.quantity, "")
             words = f"{limit.quantity} {_SIGNS[limit.side]} {level}"
             cause = [f"{words} {unit}", words, f"{limit.quantity} limit"]
         lines = [self._cut(f"ALARM {alarm.name}"), self._first([*cause, self._cut(cause[0])])]
-        return [*lines, *self.fit_page(fit, report)][: self.rows]
+        return [*lines, *self.fit_page(report, arrow)][: self.rows]
 
     def message(self, heading: str, text: str) -> list[str]:
         return [self._cut(heading), *wrap(text, self.columns)][: self.rows]
 
-    def _reading(self, fit: FitConfig, report: FitReport) -> str:
-        unit, doubt = fit.y.unit, "?" * report.extrapolated
+    def _reading(self, report: FitReport) -> str:
+        fit, unit, doubt = report.fit, report.fit.value_unit, "?" * bool(report.get("extrapolated"))
         digits = 6 if unit == "hPa" else 4  # weather lives in the hundredths
-        value, gap = number(report.value, digits), " " * unit[:1].isalpha()
+        value, gap = number(report.get("value"), digits), " " * unit[:1].isalpha()
         forms = (
             [f"{value}{gap}{unit}{doubt}"]
             if len(fit.label + value + unit) + 2 <= self.columns
             else []
         )
-        forms += [f"{number(report.value, d, 9)}{unit}{doubt}" for d in (digits, 3)]
-        return self._labelled(fit.label, [*forms, number(report.value, digits, 9) + doubt])
+        forms += [f"{number(report.get('value'), d, 9)}{unit}{doubt}" for d in (digits, 3)]
+        return self._labelled(fit.label, [*forms, number(report.get("value"), digits, 9) + doubt])
 
-    def _trend(self, fit: FitConfig, report: FitReport) -> str:
+    def _trend(self, report: FitReport, arrow: int) -> str:
         """The slope and R² on one line."""
-        if not fit.has_slope:
+        fit = report.fit
+        if fit.headline == "rmse":
             return self._quality(report)
-        r2 = r_squared(report.estimate.r2, 2)
+        r2 = r_squared(report.get("r2"), 2)
         tails = [f"R² {r2}", f"R²{r2}", f"R²{r2.removeprefix('0').replace('1.00', '1')}"]
         if report.remaining:
             tails = [format_duration(max(report.remaining, SECOND)).replace(" ", "")]
         per = "/" + fit.slope_unit.rpartition("/")[2] if "/" in fit.slope_unit else ""
-        slopes = list(self._slopes(fit, report))
+        slopes = list(self._slopes(report, arrow))
         forms = [(slope + per, tail) for slope in slopes for tail in tails]
-        if slopes and fit.baseline is None and report.estimate.slope is not None:
+        if slopes and fit.headline == "slope" and report.get("slope") is not None:
             gap = " " * fit.slope_unit[:1].isalpha()
             forms.insert(0, (slopes[0] + gap + fit.slope_unit, tails[0]))
         padded = (f"{slope} ".ljust(self.columns - len(tail)) + tail for slope, tail in forms)
-        return self._first(padded) or self._rate(fit, report)
+        return self._first(padded) or self._rate(report, arrow)
 
-    def _rate(self, fit: FitConfig, report: FitReport) -> str:
+    def _rate(self, report: FitReport, arrow: int) -> str:
         """The slope with its whole unit and, where there is room, its interval."""
-        estimate, unit = report.estimate, fit.slope_unit
-        if not fit.has_slope:
-            return f"rmse {number(estimate.rmse, 3, 8)}"
-        slopes, ci95 = list(self._slopes(fit, report, 3)), estimate.ci95
-        if fit.baseline is not None:
-            unit, ci95 = f"/{fit.per}", estimate.rate_ci95
+        fit, unit = report.fit, report.fit.slope_unit
+        if fit.headline == "rmse":
+            return f"rmse {number(report.get('rmse'), 3, 8)}"
+        slopes, ci95 = list(self._slopes(report, arrow, 3)), report.get("ci95")
+        if fit.headline == "rate":
+            unit, ci95 = f"/{fit.per}", report.get("rate_ci95")
         units = (unit if unit.startswith("/") else f" {unit}", unit)
         exact = [f"{s}±{number(ci95, 2)}{u}" for s in slopes[:2] for u in units if ci95 is not None]
         return self._first([*exact, *(slope + u for slope in slopes for u in units), *slopes])
 
-    def _slopes(self, fit: FitConfig, report: FitReport, digits: int = 2) -> Iterator[str]:
+    def _slopes(self, report: FitReport, arrow: int, digits: int = 2) -> Iterator[str]:
         """An arrow means that the direction is certain, a sign that it is not."""
-        is_decay = fit.baseline is not None
-        slope = report.estimate.rate if is_decay else report.estimate.slope
+        is_decay, slope = report.fit.headline == "rate", report.get(report.fit.headline)
         if not slope or is_decay:
             mark = "k=" if is_decay else ""
-        elif report.direction and report.state != "done":
+        elif arrow:
             mark, slope = "↑" if slope > 0 else "↓", abs(slope)
         else:
             mark = "+" * (slope > 0)
@@ -122,20 +122,20 @@ class Layout:
         return (form for form in dict.fromkeys(forms) if slope is None or UNDEFINED not in form)
 
     def _quality(self, report: FitReport) -> str:
-        r2 = f"R² {r_squared(report.estimate.r2, 3)}"
-        return self._first([f"{r2}  n={report.n or 0}", f"{r2} n={report.n or 0}", r2])
+        r2, n = f"R² {r_squared(report.get('r2'), 3)}", report.get("n") or 0
+        return self._first([f"{r2}  n={n}", f"{r2} n={n}", r2])
 
     def _progress(self, report: FitReport) -> str:
         if report.remaining:
             return f"{format_duration(max(report.remaining, SECOND))} to go"
-        if half_life := report.estimate.half_life_s:
+        if half_life := report.get("half_life_s"):
             return self._first([f"half-life {format_duration(half_life * SECOND)}"])
         return "warming up" if report.state == "warming" else ""
 
-    def _forecast(self, fit: FitConfig, report: FitReport) -> str:
-        if not fit.target or (eta := report.estimate.forecast) is None:
+    def _forecast(self, report: FitReport) -> str:
+        if (eta := report.get("eta") or report.get("eta_s")) is None:
             return ""
-        level, unit = number(fit.target.level, 4, 7), fit.y.unit
+        level, unit = number(report.fit.target, 4, 7), report.fit.value_unit
         targets = [f"{level}{' ' * unit[:1].isalpha()}{unit}", level + unit, level]
         if isinstance(eta, str):
             words = "{} reached" if eta == "reached" else "not nearing {}"
@@ -145,13 +145,14 @@ class Layout:
         wait = format_duration(max(eta, 1) * SECOND)
         return self._first([*(f"{target} in ~{wait}" for target in targets), f"in ~{wait}"])
 
-    def _result(self, fit: FitConfig, report: FitReport) -> list[str]:
-        verdict, run = report.verdict or "done", f" #{report.run}"
-        heading = self._labelled(fit.label, [verdict], room=self.columns - len(run))
+    def _result(self, report: FitReport) -> list[str]:
+        verdict, run = report.get("verdict") or "done", f" #{report.get('run')}"
+        heading = self._labelled(report.fit.label, [verdict], room=self.columns - len(run))
         lines = [heading.ljust(self.columns - len(run)) + run]
-        if report.verdict != "INVALID":
-            lines.append(self._rate(fit, report))
-        reason = report.reason and self._first([report.reason, report.reason.rpartition(" ")[0]])
+        if report.get("verdict") != "INVALID":
+            lines.append(self._rate(report, 0))
+        whole = report.get("reason")
+        reason = whole and self._first([whole, whole.rpartition(" ")[0]])
         return [*lines, reason or self._quality(report)]
 
     def _labelled(self, label: str, forms: list[str], gap: str = " ", room: int = 0) -> str:

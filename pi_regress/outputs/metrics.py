@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from math import inf
 
 from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from pi_regress.config.values import MetricsConfig
-from pi_regress.control.client import Message
+from pi_regress.report.fields import FIELDS, TEXT
+from pi_regress.report.report import Status
 from pi_regress.times import SECOND, UNITS
 
 RETRY_SECONDS = 10.0
@@ -20,17 +20,7 @@ HELP = {
     "sensor_missed_ticks_total": "Samples that were due while the sensor's bus was busy.",
     "readings_rejected_total": "Readings that were saturated, missing or not valid.",
     "fit_state": "1 for the fit's present state.",
-    "fit_slope_per_second": "The slope against time, in y's unit.",
-    "fit_slope_ci95_per_second": "Half the width of the slope's 95% interval.",
-    "fit_gain": "The slope against another channel.",
-    "fit_gain_ci95": "Half the width of the gain's 95% interval.",
-    "fit_intercept": "The constant term. Against time, it is the fitted value now.",
-    "fit_r_squared": "The share of y's variance that the fit explains.",
-    "fit_samples": "Samples in the window.",
-    "fit_decay_rate_per_second": "An exponential model's rate, positive towards the baseline.",
-    "fit_time_to_target_seconds": "0 once reached, +Inf if never, absent while uncertain.",
-    "fit_class": "1 for the state that a classifier sees.",
-    "run_verdict": "1 for the last run's verdict.",
+    **{name: f.help for f in FIELDS.values() for name in (f.metric, f.gain_metric) if name},
     "alarm_active": "Whether the alarm is on.",
     "disk_up": "Whether the logs are being written.",
     "disk_dropped_rows_total": "Rows that were lost while the disk was failing.",
@@ -41,8 +31,10 @@ Series = tuple[str, Mapping[str, str], float | None]
 
 
 class Metrics(Collector):
+    """The metrics endpoint."""
+
     def __init__(
-        self, settings: MetricsConfig, status: Callable[[], Message], note: Callable[..., None]
+        self, settings: MetricsConfig, status: Callable[[], Status], note: Callable[..., None]
     ) -> None:
         self._settings, self._status, self._note = settings, status, note
         self._closing = threading.Event()
@@ -79,7 +71,7 @@ class Metrics(Collector):
                 return
 
 
-def _series(status: Message) -> Iterator[Series]:
+def _series(status: Status) -> Iterator[Series]:
     for name, sensor in status["sensors"].items():
         labels = {"sensor": name}
         yield "sensor_up", labels, not sensor["fault"]
@@ -99,29 +91,21 @@ def _series(status: Message) -> Iterator[Series]:
     yield "clock_trusted", {}, status["clock"] == "set"
 
 
-def _fit_series(fit: Message) -> Iterator[Series]:
+def _fit_series(fit: Status) -> Iterator[Series]:
     labels = {"fit": fit["fit"]}
-    with_unit = labels | {"unit": fit["value_unit"]}
-
-    def per_second(key: str) -> float | None:
-        return fit.get(key) and fit[key] * SECOND / UNITS[fit["per"]]
-
     yield "fit_state", labels | {"state": fit["state"]}, 1
-    if "time" in fit["x"]:
-        yield "fit_slope_per_second", with_unit, per_second("slope")
-        yield "fit_slope_ci95_per_second", with_unit, per_second("ci95")
-    else:
-        yield "fit_gain", with_unit, fit["slope"]
-        yield "fit_gain_ci95", with_unit, fit["ci95"]
-    yield "fit_intercept", with_unit, fit["intercept"]
-    yield "fit_r_squared", labels, fit["r2"]
-    yield "fit_samples", labels, fit["n"]
-    yield "fit_decay_rate_per_second", labels, per_second("rate")
-    yield (
-        "fit_time_to_target_seconds",
-        labels,
-        {"reached": 0, "never": inf}.get(fit.get("eta", ""), fit.get("eta_s")),
-    )
-    for name, key in (("run_verdict", "verdict"), ("fit_class", "class")):
-        if fit.get(key):
-            yield name, labels | {key: fit[key]}, 1
+    for key, field in FIELDS.items():
+        name = field.metric if "time" in fit["x"] else field.gain_metric or field.metric
+        value = field.instead.get(fit.get("eta") or "", fit.get(key))
+        if not name or value is None:
+            continue
+        if field.unit is TEXT:
+            yield name, labels | {key: str(value)}, 1
+        else:
+            unit = {"unit": fit["value_unit"]} if field.unit in ("{y}", "{slope}") else {}
+            is_per_second = name.endswith("_per_second")
+            yield (
+                name,
+                labels | unit,
+                value * SECOND / UNITS[fit["per"]] if is_per_second else value,
+            )

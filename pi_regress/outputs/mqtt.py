@@ -15,8 +15,8 @@ from typing import Any
 import paho.mqtt.client
 
 from pi_regress.config.values import Config, MqttConfig
-from pi_regress.control.client import Message
 from pi_regress.outputs.discovery import discovery_messages
+from pi_regress.report.report import Status
 from pi_regress.times import SECOND
 
 CREDENTIAL = "pi-regress.mqtt-password"
@@ -25,8 +25,10 @@ MOST_WAITING_EVENTS = 1000
 
 
 class Mqtt:
+    """The connection to a broker, and what is published on it."""
+
     def __init__(
-        self, config: Config, status: Callable[[], Message], note: Callable[..., None]
+        self, config: Config, status: Callable[[], Status], note: Callable[..., None]
     ) -> None:
         assert config.mqtt is not None
         self._settings, self._status, self._note = config.mqtt, status, note
@@ -95,7 +97,7 @@ class Mqtt:
         client.connect_async(settings.host, settings.port, KEEPALIVE_SECONDS)
         client.loop_start()
 
-    def _publish(self, status: Message) -> Any:
+    def _publish(self, status: Status) -> Any:
         is_first, self._is_announced = not self._is_announced, True
         for topic, settings in self._discovery.items() if is_first else ():
             self._client.publish(topic, json.dumps(settings), retain=True)
@@ -138,7 +140,7 @@ class Mqtt:
         self._is_up = False
 
 
-def states(status: Message) -> Iterator[tuple[str, Message]]:
+def states(status: Status) -> Iterator[tuple[str, Status]]:
     for name, sensor in status["sensors"].items():
         yield (
             f"sensor/{name}",

@@ -7,7 +7,7 @@ LINGER_SECONDS = 30.0
 
 
 class Pager:
-    """Fits take turns. Notices, such as alarms, come between every two of them."""
+    """The order of pages: fits take turns, with notices such as alarms between every two."""
 
     def __init__(self, fits: Sequence[str]) -> None:
         self._fits = list(fits)

@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pi_regress.config.values import AlarmConfig
-from pi_regress.engine.engine import Engine
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
 
 
 class AlarmPins:
-    """A pin is high while any of its alarms is on. It is first driven at its right level."""
+    """Output pins, each high while any of its alarms is on, and right from its first moment."""
 
     def __init__(
         self, alarms: Mapping[str, AlarmConfig], board: Board, note: Callable[..., None]
@@ -23,9 +22,9 @@ class AlarmPins:
         self._outputs: dict[int, Any] = {}
         self._levels: dict[int, bool] = {}
 
-    def update(self, engine: Engine) -> None:
+    def update(self, alarms_on: Mapping[str, bool]) -> None:
         for pin, names in self._alarms.items():
-            is_high = any(engine.alarms[name].is_on for name in names)
+            is_high = any(alarms_on[name] for name in names)
             if self._levels.get(pin) != is_high:
                 self._levels[pin] = is_high
                 self._drive(pin, is_high)

@@ -2,9 +2,9 @@
 
 from math import inf
 
-from pi_regress.engine.messages import Event
 from pi_regress.hardware.clock import Clock
-from pi_regress.storage.rows import Label
+from pi_regress.report.report import Event
+from pi_regress.storage.rows import ClockState
 from pi_regress.times import SECOND, Millis
 
 STEP = 500  # NTP slews both clocks alike, so any real change in their difference is a step
@@ -12,26 +12,24 @@ TRUST_CHECK_SECONDS = 2.0
 
 
 class WallClock:
+    """Keeps the wall clock's `state`, and tells when it is stepped or becomes trusted."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._checked = -inf
-        self.label = Label(self._offset(), clock.is_trusted())
-        self.anchor: Millis | None = self.label.offset if self.label.is_trusted else None
-        """The Unix time of this boot, as last seen on a trusted clock."""
+        self.state = ClockState(self._offset(), clock.is_trusted())
 
     def update(self, now: float) -> list[Event]:
-        offset, is_trusted = self.label
+        offset, is_trusted = self.state
         events, uptime = [], round(now * SECOND)
         if abs(self._offset() - offset) > STEP and abs((stepped := self._offset()) - offset) > STEP:
             events.append(Event(uptime, "clock_step", {"by_s": (stepped - offset) / SECOND}))
             offset, is_trusted = stepped, self._clock.is_trusted()
         elif not is_trusted and now - self._checked >= TRUST_CHECK_SECONDS:
             self._checked, is_trusted = now, self._clock.is_trusted()
-        if is_trusted and not self.label.is_trusted:
+        if is_trusted and not self.state.is_trusted:
             events.append(Event(uptime, "clock_set", {}))
-        self.label = Label(offset, is_trusted)
-        if is_trusted:
-            self.anchor = offset
+        self.state = ClockState(offset, is_trusted)
         return events
 
     def _offset(self) -> Millis:

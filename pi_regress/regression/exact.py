@@ -48,3 +48,11 @@ def root(numerator: int, denominator: int) -> float | None:
         return ldexp(sqrt(near_one), half)
     except OverflowError:
         return None
+
+
+def polynomial(coefficients: Sequence[float], x: float) -> float:
+    """Its value in plain floats. The constant comes first."""
+    total = 0.0
+    for coefficient in reversed(coefficients):
+        total = total * x + coefficient
+    return total

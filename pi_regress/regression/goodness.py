@@ -6,12 +6,13 @@ from pi_regress.regression.exact import ratio, root
 
 
 class Goodness(ABC):
-    """Each statistic is rounded once from its exact value, and is None where undefined."""
+    """The statistics of a fitted model. Each is rounded once, and is None where undefined."""
 
     __slots__ = ()
     n: int
     terms: int
     """Coefficients besides the intercept."""
+    intercepts = 1
 
     @abstractmethod
     def _squares(self) -> tuple[int, int]:
@@ -27,7 +28,7 @@ class Goodness(ABC):
     @property
     def freedom(self) -> int:
         """The residuals' degrees of freedom."""
-        return self.n - self.terms - 1
+        return self.n - self.terms - self.intercepts
 
     @property
     def r2(self) -> float | None:
@@ -37,7 +38,7 @@ class Goodness(ABC):
     @property
     def adj_r2(self) -> float | None:
         total = self._squares()[1] * self.freedom
-        return ratio(total - self._residual() * (self.n - 1), total)
+        return ratio(total - self._residual() * (self.n - self.intercepts), total)
 
     @property
     def sst(self) -> float | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import pairwise
 from math import inf, isfinite, trunc
 from operator import sub
 from typing import TYPE_CHECKING
 
-from pi_regress.regression.blocks import cut
+from pi_regress.regression.blocks import block_edges
 from pi_regress.regression.exact import ratio
 from pi_regress.regression.goodness import Goodness
 from pi_regress.regression.interval import line_ci95
@@ -59,6 +60,7 @@ class RollingLine(Window):
         return fit if fit._xx else None
 
     def _scale_changed(self) -> None:
+        super()._scale_changed()
         self._scales = tuple(2.0**shift if shift < 1024 else inf for shift in self._shifts)
 
     def _advance(self, totals: Totals, stop: int) -> Totals:
@@ -109,6 +111,11 @@ class LineFit(Goodness):
         self._xy = n * (sxy - gone_xy) - sx * sy
         self._yy = n * (syy - gone_yy) - sy * sy
 
+    @classmethod
+    def of(cls, sums: Sums) -> LineFit:
+        """The line through some sums. They have no blocks, so it has no `ci95`."""
+        return cls((0,) * len(sums.totals), sums.totals, {}, sums.shifts)
+
     @property
     def slope(self) -> float | None:
         x_shift, y_shift = self._shifts
@@ -130,7 +137,9 @@ class LineFit(Goodness):
     @property
     def ci95(self) -> float | None:
         """Half the width of the slope's 95% interval. It allows for noise that wanders."""
-        return line_ci95(cut(self._removed, self._added, self._marks), self._shifts)
+        _, *inner, _ = block_edges(self._removed[0], self._added[0], on_marks=True)
+        edges = [self._removed, *(self._marks[position] for position in inner), self._added]
+        return line_ci95([tuple(map(sub, b, a)) for a, b in pairwise(edges)], self._shifts)
 
     @property
     def r(self) -> float | None:

@@ -10,10 +10,11 @@ NEARBY = 15
 
 
 class Ring:
-    """Rows are addressed by position: the number of rows that were written before them."""
+    """A ring buffer of rows. A row's position is the number of rows written before it."""
 
     def __init__(self, width: int) -> None:
         self._columns = [array("d", [0.0]) for _ in range(width)]
+        self.width = width
         self._capacity = 1
         self._origin = 0  # a position that lies in slot 0
         self._end = 0

@@ -5,43 +5,43 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from math import lcm
 from operator import mul
 
 from pi_regress.regression.exact import root, rounded
 from pi_regress.regression.goodness import Goodness
-from pi_regress.regression.interval import jackknife_ci95, line_ci95
-from pi_regress.regression.sums import Sums
+from pi_regress.regression.sums import Shifts, Sums, Undetermined
 
 MOST_INFLATION = 10**8
 """Columns whose variance the others explain but for this part in it differ only by rounding."""
 
 
-class Undetermined(ArithmeticError):
-    """The rows do not single out one model. `terms` are the x columns to blame, from 0."""
-
-    def __init__(self, terms: Sequence[int]) -> None:
-        super().__init__(f"x columns {list(terms)} are constant or follow from each other")
-        self.terms = tuple(terms)
-
-
 class Solution(Goodness):
     """The least-squares model y = b₀ + b₁x₁ + … of some sums.
+
+    Given several segments, it has one set of slopes for all, and the last one's intercept.
 
     >>> Solution(Sums.of([[0, 1, 2, 3], [1, 2, 5, 10]], degree=2)).coefficients
     [1.0, 0.0, 1.0]
     """
 
-    def __init__(self, sums: Sums) -> None:
-        (self.n, *self._means), *rows = sums.matrix()  # the means times n
-        self.terms = len(rows) - 1
-        self._shifts = sums.shifts
-        *self._spread, y_row = (
-            [
-                self.n * total - row[0] * mean
-                for total, mean in zip(row[1:], self._means, strict=True)
-            ]
-            for row in rows
+    def __init__(self, *segments: Sums) -> None:
+        self._shifts: Shifts = tuple(
+            map(max, zip(*(sums.shifts for sums in segments), strict=True))
         )
+        self.n, self.terms = sum(sums.n for sums in segments), len(self._shifts) - 1
+        self.intercepts = len(segments)
+        # Sums about a segment's mean are whole once multiplied by its size.
+        self._multiple: int = lcm(*(sums.n for sums in segments))
+        centred = [[0] * len(self._shifts) for _ in self._shifts]
+        for sums in segments:
+            (size, *means), *rows = Sums(sums.rescaled(self._shifts), self._shifts).matrix()
+            weight = self._multiple // (size or 1)
+            for pooled, (own_mean, *totals) in zip(centred, rows, strict=True):
+                for index, mean in enumerate(means):
+                    pooled[index] += weight * (size * totals[index] - own_mean * mean)
+        self._size, self._means = size, means  # the last segment's, and times its size
+        *self._spread, y_row = centred
         self._determinant, solved = _eliminate(self._spread)
         self._slopes = [row[0] for row in solved]  # times the determinant
         self._explained = sum(map(mul, self._slopes, y_row))
@@ -60,7 +60,7 @@ class Solution(Goodness):
         scale = self._determinant << self._shifts[-1]
         offset = self._means[-1] * self._determinant - sum(map(mul, self._slopes, self._means))
         slopes = zip(self._slopes, self._shifts, strict=False)
-        return [Fraction(offset, scale * self.n), *(Fraction(b << s, scale) for b, s in slopes)]
+        return [Fraction(offset, scale * self._size), *(Fraction(b << s, scale) for b, s in slopes)]
 
     @property
     def coefficients(self) -> list[float | None]:
@@ -70,7 +70,9 @@ class Solution(Goodness):
     def std_errors(self) -> list[float | None]:
         """The textbook standard errors, intercept first. They assume independent noise."""
         inflations = [self.leverage([Fraction(0)] * self.terms)] + [
-            Fraction(self.n * self._adjugate[i][i] << 2 * self._shifts[i], self._determinant)
+            Fraction(
+                self._multiple * self._adjugate[i][i] << 2 * self._shifts[i], self._determinant
+            )
             for i in range(self.terms)
         ]
         return [self.noise_times_root(inflation) for inflation in inflations]
@@ -87,11 +89,13 @@ class Solution(Goodness):
     def leverage(self, terms: Sequence[Fraction]) -> Fraction:
         """The variance of the fitted value at a point, in units of the noise's variance."""
         scaled = zip(terms, self._shifts, self._means, strict=False)
-        away = [term * (self.n << shift) - mean for term, shift, mean in scaled]
+        away = [term * (self._size << shift) - mean for term, shift, mean in scaled]
         distance = sum(
             a * sum(map(mul, row, away)) for a, row in zip(away, self._adjugate, strict=True)
         )
-        return (1 + Fraction(distance, self._determinant)) / self.n
+        return (
+            1 + Fraction(distance * self._multiple, self._determinant * self._size)
+        ) / self._size
 
     def noise_times_root(self, factor: Fraction) -> float | None:
         """√(`factor` · SSE / degrees of freedom)."""
@@ -114,18 +118,7 @@ class Solution(Goodness):
         return self._explained, self._total
 
     def _scale(self) -> int:
-        return self.n * self._determinant << 2 * self._shifts[-1]
-
-
-def coefficient_ci95(blocks: Sequence[Sums], term: int) -> float | None:
-    """The 95% half-width for one x's coefficient, from up to six consecutive blocks."""
-    whole = sum(blocks[1:], blocks[0])
-    if len(whole.shifts) == 2:
-        return line_ci95([block.rescaled(whole.shifts) for block in blocks], whole.shifts)
-    try:
-        return jackknife_ci95([Solution(whole - block).coefficients[1 + term] for block in blocks])
-    except Undetermined:
-        return None
+        return self._multiple * self._determinant << 2 * self._shifts[-1]
 
 
 def _eliminate(augmented: Sequence[Sequence[int]]) -> tuple[int, list[list[int]]]:

@@ -16,6 +16,14 @@ Shifts = tuple[int, ...]
 """For each of (x₁, …, y), the power of two by which its values were multiplied."""
 
 
+class Undetermined(ArithmeticError):
+    """The rows do not single out one model. `terms` are the x columns to blame, from 0."""
+
+    def __init__(self, terms: Sequence[int]) -> None:
+        super().__init__(f"x columns {list(terms)} are constant or follow from each other")
+        self.terms = tuple(terms)
+
+
 class Sums:
     """All that least squares needs of some rows. Sums add and subtract without any error.
 
@@ -100,6 +108,8 @@ class Sums:
         return tuple(t << a + b for t, (a, b) in zip(self.totals, pairs(extra, 2), strict=True))
 
     def __add__(self, other: Sums) -> Sums:
+        if self.shifts == other.shifts:
+            return Sums(tuple(map(add, self.totals, other.totals)), self.shifts)
         shifts = tuple(map(max, self.shifts, other.shifts))
         return Sums(tuple(map(add, self.rescaled(shifts), other.rescaled(shifts))), shifts)
 

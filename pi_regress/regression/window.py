@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from math import inf
+from math import inf, nextafter
 from operator import add, sub
 from typing import Any
 
-from pi_regress.regression.blocks import FEWEST_MARKS, cut, stride_for
+from pi_regress.regression.blocks import FEWEST_MARKS, stride_for
 from pi_regress.regression.ring import Ring
 from pi_regress.regression.sums import Sums, Totals
 
@@ -28,6 +28,7 @@ class Window(Ring):
     _added: Totals
     _removed: Totals
     _marks: dict[int, Totals]
+    _last_edges: list[Totals]
     _next_mark: int
 
     def __init__(
@@ -47,7 +48,9 @@ class Window(Ring):
             raise ValueError(f"span must be positive and finite, not {span!r}")
         super().__init__(keyed + xs + 1)
         self._samples, self._span = samples, span
-        self._bounded = samples is not None or span is not None
+        self.is_bounded = samples is not None or span is not None
+        self.lasting_marks: list[int] = []
+        """Positions in an unbounded window at which its sums can always be cut."""
         self._degree, self._terms, self._first_fitted = degree, xs * degree, int(keyed)
         self._newest_key = -inf
         self._full_at = 0
@@ -75,9 +78,35 @@ class Window(Ring):
         self._settle()
         return Sums(tuple(map(sub, self._added, self._removed)), self._shifts)
 
-    def blocks(self) -> list[Sums]:
+    def positions(self) -> range:
+        return range(self._end - len(self), self._end)
+
+    def position_of(self, key: float) -> int:
+        """The position of a bounded window's first row whose key is at least `key`."""
+        return self._first_above(nextafter(key, -inf), self._end - len(self))
+
+    def mark_end(self) -> None:
+        """Leave a lasting mark after the newest row."""
         self._settle()
-        return [Sums(part, self._shifts) for part in cut(self._removed, self._added, self._marks)]
+        self._marks[self._end] = self._added
+        self.lasting_marks.append(self._end)
+
+    def sums_between(self, edges: Sequence[int]) -> list[Sums]:
+        """The sums between rising positions. In an unbounded window, those must be marks."""
+        self._settle()
+        # Edges move little between calls, so the last call's are often the nearest start.
+        known, found = [*self._last_edges], []
+        totals = self._removed
+        for edge in edges:
+            while known and known[0][0] <= edge:
+                totals = max(totals, known.pop(0))
+            mark = self._marks.get(edge) or self._marks.get(edge - edge % self._stride, totals)
+            totals = self._added if edge == self._end else max(totals, mark)
+            if totals[0] < edge:
+                totals = self._advance(totals, edge)
+            found.append(totals)
+        self._last_edges = found
+        return [Sums(tuple(map(sub, b, a)), self._shifts) for a, b in pairwise(found)]
 
     def oldest(self, column: int) -> float:
         """From the first row of a bounded window that is not empty."""
@@ -91,7 +120,7 @@ class Window(Ring):
     def points(self, most: int) -> list[tuple[float, float]]:
         """(First x, y) pairs to plot: evenly spaced rows, or means where no rows are kept."""
         n = len(self)
-        if self._bounded:
+        if self.is_bounded:
             positions = range(self._end - 1, self._removed[0] - 1, -(n // most + 1))[::-1]
             return [(self._value(self._first_fitted, p), self._value(-1, p)) for p in positions]
         edges = sorted({self._removed, *self._marks.values(), self._added})
@@ -99,28 +128,16 @@ class Window(Ring):
         x_shift, y_shift, y = self._shifts[0], self._shifts[-1], self._terms + 1
         return [(p[1] / (p[0] << x_shift), p[y] / (p[0] << y_shift)) for p in parts]
 
-    def numbering(self) -> list[int]:
-        """The rows in the window, and those ever added, which decide where its blocks begin."""
-        return [len(self), self._end]
-
-    def renumber(self, n: int, end: int) -> None:
-        """Take over another window's `numbering`, if this one holds as many rows."""
-        if len(self) == n and (moved := end - self._end):
-            self._origin += moved
-            self._end += moved
-            self._full_at += moved
-            self._sum_afresh(end - n)
-            self._settle()
-
     def save(self) -> dict[str, Any]:
         """All there is to an unbounded window, as plain data."""
         self._settle()
-        return {"shifts": self._shifts, "added": self._added, "marks": [*self._marks.values()]}
+        marks = {"marks": [*self._marks.values()], "lasting_marks": [*self.lasting_marks]}
+        return {"shifts": self._shifts, "added": self._added, **marks}
 
     def load(self, saved: dict[str, Any]) -> None:
         self._shifts, self._added = tuple(saved["shifts"]), tuple(saved["added"])
         self._marks = {mark[0]: tuple(mark) for mark in saved["marks"]}
-        self._end = self._added[0]
+        self._end, self.lasting_marks = self._added[0], [*saved["lasting_marks"]]
         self._set_stride(self._end)
         self._scale_changed()
 
@@ -153,7 +170,7 @@ class Window(Ring):
 
     def _leave_marks(self, start: int) -> None:
         if len(self._marks) > MOST_MARKS:
-            if self._bounded and max(self._added).bit_length() > BLOATED_BITS * self._degree:
+            if self.is_bounded and max(self._added).bit_length() > BLOATED_BITS * self._degree:
                 self._sum_afresh(start)
             self._marks = {p: mark for p, mark in self._marks.items() if p > self._removed[0]}
         for position in range(self._next_mark, self._end + 1, self._stride):
@@ -177,7 +194,8 @@ class Window(Ring):
         return tuple(map(add, totals, part.totals))
 
     def _scale_changed(self) -> None:
-        """For subclasses that keep something derived from the shifts."""
+        """Drop or redo whatever was derived from the shifts."""
+        self._last_edges = []
 
     def _sum_afresh(self, start: int) -> None:
         empty = Sums.empty(self._terms)
@@ -193,11 +211,12 @@ class Window(Ring):
         self._too_few = FEWEST_MARKS * stride if stride > 1 else 0
         self._too_many = 64 * stride
         self._next_mark = (self._added[0] // stride + 1) * stride
-        self._marks = {p: mark for p, mark in self._marks.items() if p % stride == 0}
+        marks, lasting = self._marks.items(), self.lasting_marks
+        self._marks = {p: mark for p, mark in marks if p % stride == 0 or p in lasting}
 
     def _make_room(self, count: int) -> None:
         self._settle()
-        keep_from = self._removed[0] if self._bounded else self._end
+        keep_from = self._removed[0] if self.is_bounded else self._end
         needed = self._end - keep_from + count
         if needed + BATCH // 2 > self._capacity:
             roomy = min(needed + needed // 16, max(needed, self._samples or inf))

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
 
 from pi_regress import __version__
 from pi_regress.config.values import Config
+from pi_regress.control.client import runtime_file
 from pi_regress.control.requests import RequestQueue
-from pi_regress.engine.messages import Event, Report, Reset
 from pi_regress.hardware.board import Board
+from pi_regress.inputs import Command, Kind
+from pi_regress.recovery.live_engine import LiveEngine
+from pi_regress.recovery.record import Record
 from pi_regress.recovery.wall_clock import WallClock
-from pi_regress.runtime.archive import Archive
+from pi_regress.report.report import Event, Report, Status
 from pi_regress.runtime.display_task import DisplayTask
-from pi_regress.runtime.fitter import Fitter
 from pi_regress.runtime.outputs import Outputs
-from pi_regress.runtime.panel import Panel
 from pi_regress.runtime.recorder import Recorder
 from pi_regress.runtime.sampler import Sampler
 from pi_regress.runtime.scheduler import MAIN, Job, Scheduler, Task
+from pi_regress.runtime.screens import ScreenChooser
 from pi_regress.runtime.status import status
 from pi_regress.runtime.systemd import Notifier
-from pi_regress.storage.fitlog import event_fields, format_lines, logfmt
+from pi_regress.storage.fitlog import format_lines, logfmt
+from pi_regress.storage.lock import FolderLock
+from pi_regress.storage.spool import Spool
 from pi_regress.times import SECOND, Millis, timestamp
 
 TICK_SECONDS = 0.5  # a killed daemon loses at most this, plus the time of one write
@@ -33,7 +36,10 @@ CHECKPOINT_SECONDS = 1800.0
 
 
 class Daemon:
-    """`journal` gets each event. `pace` slows the display down for a simulation that runs fast."""
+    """Owns every part of the running appliance, and passes data between them twice a second.
+
+    `journal` gets each event. `pace` slows the display down for a simulation that runs fast.
+    """
 
     def __init__(
         self,
@@ -47,45 +53,62 @@ class Daemon:
         self._journal, self._pace = journal, pace
         self._events: deque[Event] = deque()
         self._notifier = Notifier()
-        self.stops_at = inf
+        self.stops_at, self._is_replaced = inf, False
         self._screen_at = self._checkpoint_at = self._snapshot_at = 0.0
 
-        self._archive = archive = Archive(config.log.dir, self._clock)
-        self.wall = WallClock(self._clock)
-        self.recorder = Recorder(config, archive, self.wall, scheduler)
-        self.fitter = Fitter(config, archive, scheduler, self.wall.anchor, self._now() - 1)
-        self._note("start", version=__version__, config=config.source)
+        self._lock = FolderLock(config.log.dir)
+        path = runtime_file(config.log.dir, ".spool")
+        if spool := Spool(path) if path else None:
+            spool.recover(config.log.dir)
+        self._record = record = Record(config.log.dir, self._clock)
+        self._wall = WallClock(self._clock)
+        self.recorder = Recorder(config, record, self._wall, scheduler, spool)
+        self._store(Command(started := self._now(), Kind.START))
+        self._events.append(
+            Event(started, "start", {"version": __version__, "config": config.source})
+        )
+        self._restoring: list[Job] = []
+        self.engine = LiveEngine(
+            config, record, record.commands[-1].stamp, self._spawn_restore, self.recorder.unwritten
+        )
         # A run that is new to the configuration begins now, not at the dawn of the record.
-        self._first_resets = [
-            Reset(self.fitter.now + 1, name)
+        self._commands = [
+            Command(started, Kind.RESET, name)
             for name, fit in config.fits.items()
-            if not (fit.is_sliding or fit.waits_for_button or archive.was_ever_reset(name))
+            if not (fit.is_sliding or fit.waits_for_button or record.was_ever_reset(name))
         ]
         self.samplers = {
-            n: Sampler(sensor, board, self._events) for n, sensor in config.sensors.items()
+            n: Sampler(each, board, self._events) for n, each in config.sensors.items()
         }
         self._sampling = [self._start_sampler(sampler) for sampler in self.samplers.values()]
-        self.panel = Panel(config, self.samplers, pace)
+        self._screens = ScreenChooser(config, self.samplers, pace)
         display = config.display
         self._display_task = display and DisplayTask(display, board, scheduler, self._events, pace)
         self.job = scheduler.spawn(MAIN, self._task())
         self.requests = RequestQueue(config, self.job.wake)
         self._outputs = Outputs(config, board, self.requests, self.job.wake, self._note)
 
-    def stop(self) -> None:
-        self.stops_at = 0.0
+    def stop(self, *, is_replaced: bool = False) -> None:
+        """`is_replaced` where another daemon follows in this process."""
+        self.stops_at, self._is_replaced = 0.0, is_replaced
         self.job.wake()
 
     def close(self) -> None:
         """Let go of the folder, the sockets and the pins."""
         self._outputs.close()
-        self._archive.close()
+        self._lock.close()
+
+    def status(self, plotted: str | None = None) -> Status:
+        parts = self.engine, self.samplers, self.recorder, self._screens
+        return status(self.config, self._wall.state, *parts, plotted)
+
+    def _spawn_restore(self, steps: Iterator[None]) -> None:
+        self._restoring = [self._scheduler.spawn("restore", (0.0 for _ in steps))]
 
     def _start_sampler(self, sampler: Sampler) -> Job:
         name, driver = sampler.sensor.name, sampler.sensor.driver
-        last = self._archive.last_rows.get(name)
-        if last and last[0].source == sampler.source:
-            driver.resume(last[1])
+        if last := self._record.last_readings(name, sampler.source):
+            driver.resume(last)
         return self._scheduler.spawn(driver.lane or f"sensor {name}", sampler.task())
 
     def _task(self) -> Task[None]:
@@ -100,81 +123,94 @@ class Daemon:
         yield from self._shut_down()
 
     def _tick(self, now: float) -> None:
-        fitter, recorder, outputs = self.fitter, self.recorder, self._outputs
-        if recorder.is_caught_up:
-            fitter.follow_clock(self.wall.anchor)
-        self._events += self.wall.update(now) + recorder.news(now)
+        engine, recorder, outputs = self.engine, self.recorder, self._outputs
+        if clock_events := self._wall.update(now):
+            self._commands.append(Command(engine.now + 1, Kind.CLOCK))
+        self._events += clock_events + recorder.news(now)
         if outputs.button:
             self._obey_button(*outputs.button.poll())
-        self._play(max(self._now() - 1, fitter.now + 1), self.requests.take_resets())
-        outputs.pins.update(fitter.engine)
+        self._take_in(max(self._now() - 1, engine.now + 1), self.requests.take_resets())
+        outputs.pins.update(engine.stepper.engine.alarm_states)
         if now >= self._screen_at:
             self._screen_at = now + SCREEN_SECONDS * self._pace
-            screen = self.panel.compose(
-                fitter.now, fitter.engine, fitter.report_on, recorder.trouble
-            )
+            screen = self._screens.update(engine.stepper, recorder.trouble)
             if self._display_task:
                 self._display_task.show(screen)
         if now >= self._checkpoint_at:
             self._save_checkpoint(now)
         recorder.commit()
-        self.requests.answer(partial(status, self), self.panel.fit_showing)
+        self.requests.answer(self.status, self._screens.fit_showing)
         if now >= self._snapshot_at and outputs.control:
             self._snapshot_at = now + SNAPSHOT_SECONDS
-            outputs.control.leave_snapshot(partial(status, self))
+            outputs.control.leave_snapshot(self.status)
         self._notifier.feed_watchdog(now)
 
-    def _play(self, until: Millis, to_reset: Sequence[str] = ()) -> None:
-        """Store and fit all that has come in."""
-        taken = [sampler.take(self.fitter.now, until) for sampler in self.samplers.values()]
+    def _take_in(self, until: Millis, to_reset: Sequence[str] = ()) -> None:
+        """Store, fit and log all that has come in."""
+        taken = [sampler.take(self.engine.now, until) for sampler in self.samplers.values()]
         batch = list(filter(None, taken))
-        resets, self._first_resets = self._first_resets + [Reset(until, n) for n in to_reset], []
+        commands = self._commands + [Command(until, Kind.RESET, name) for name in to_reset]
+        self._commands = []
         for samples in batch:
             self.recorder.put_samples(samples)
-        for reset in resets:
-            self.recorder.put_reset(reset)
+        for command in commands:
+            self._store(command)
         items: list[Report | Event] = [self._events.popleft() for _ in range(len(self._events))]
-        items += self.fitter.play(batch, resets, until)
+        items += self.engine.update(batch, commands, until, self._wall.state)
         items += [Event(until, "reset", {"fit": name}) for name in to_reset]
         self._log(sorted(items, key=lambda item: item.time))
 
     def _log(self, items: Iterable[Report | Event]) -> None:
-        label = self.wall.label
         for item in items:
-            self.recorder.put_lines(format_lines(item, self.config.fits, label))
+            self.recorder.put_lines(format_lines(item, self._wall.state))
             if isinstance(item, Event):
-                fields = event_fields(item, self.config.fits)
-                self._journal(logfmt(fields))
-                self._outputs.announce({"time": timestamp(item.time + label.offset), **fields})
-                self._screen_at = self._snapshot_at = 0.0
-                if item.name in ("alarm", "result", "restore"):
-                    self._checkpoint_at = 0.0
-                if item.name in ("result", "reset"):
-                    self.panel.show_fit(self.fitter.now, str(fields["fit"]))
+                self._announce(item)
+
+    def _announce(self, event: Event) -> None:
+        time, name, fields = event
+        self._journal(logfmt({"event": name, **fields}))
+        self._outputs.announce(
+            {"time": timestamp(time + self._wall.state.offset), "event": name, **fields}
+        )
+        self._screen_at = self._snapshot_at = 0.0
+        if name == "alarm":
+            kind = Kind.ALARM_ON if fields["state"] == "on" else Kind.ALARM_OFF
+            self._store(Command(self.engine.now, kind, fields["alarm"]))
+        elif name == "result":
+            self._store(Command(self.engine.now, Kind.RESULT, fields["fit"]))
+        if name in ("alarm", "result", "restore"):
+            self._checkpoint_at = 0.0
+        if name in ("result", "reset"):
+            self._screens.show_fit(self.engine.now, fields["fit"])
+
+    def _store(self, command: Command) -> None:
+        self.recorder.put_command(self._record.add(command, self._wall.state))
 
     def _save_checkpoint(self, now: float) -> None:
-        if checkpoint := self.fitter.checkpoint():
-            self.recorder.put_checkpoint(checkpoint.encode())
-            self._checkpoint_at = now + CHECKPOINT_SECONDS * self._pace
+        if checkpoint := self.engine.checkpoint(self._wall.state):
+            self.recorder.put_checkpoint(*checkpoint)
+            self._checkpoint_at = now + CHECKPOINT_SECONDS * min(self._pace, 20)
 
     def _obey_button(self, presses: int, is_held: bool) -> None:
         for _ in range(presses):
-            self.panel.turn_page(self.fitter.now)
+            self._screens.turn_page(self.engine.now)
             self._screen_at = 0.0
         if is_held:
-            self.requests.hold_button(self.panel.fit_showing)
+            self.requests.hold_button(self._screens.fit_showing)
 
     def _shut_down(self) -> Task[None]:
-        self._notifier.send("STOPPING=1")
+        if not self._is_replaced:
+            self._notifier.send("STOPPING=1")
         for job in self._sampling:
             job.cancel()
         if self._display_task:
             self._display_task.close()
         yield from self._wait_for(self._sampling, seconds=2)
         self._note("stop")
-        self._play(self._now() + 1)
+        self._take_in(self._now() + 1)
         self._save_checkpoint(self._clock.uptime())
-        self.fitter.close()
+        for job in self._restoring:
+            job.cancel()
         self.recorder.close()
         yield from self._wait_for([self.recorder.job], seconds=20)
         yield from self._wait_for([self._display_task.job] if self._display_task else [], seconds=2)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import deque
 
 from pi_regress.displays.base import Display, Screen
-from pi_regress.engine.messages import Event
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
+from pi_regress.report.report import Event
 from pi_regress.runtime.scheduler import Scheduler, Task, perform
 from pi_regress.steps import Steps, as_steps
 from pi_regress.times import SECOND

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class Outputs(ExitStack):
+    """The alarm pins, the button, the control socket, MQTT and the metrics."""
+
     def __init__(
         self,
         config: Config,

@@ -5,9 +5,10 @@ from contextlib import suppress
 from math import inf, isfinite, nan
 
 from pi_regress.config.values import SensorConfig
-from pi_regress.engine.messages import Event, Samples
 from pi_regress.errors import DeviceError
 from pi_regress.hardware.board import Board
+from pi_regress.inputs import Samples
+from pi_regress.report.report import Event
 from pi_regress.runtime.scheduler import Task, perform
 from pi_regress.steps import as_steps
 from pi_regress.storage.rows import source_of
@@ -20,7 +21,7 @@ FIRST_PROBATION, LONGEST_PROBATION_SECONDS = 3, 600
 
 
 class Sampler:
-    """`task` runs on the sensor's lane. The main thread calls `take` and reads the counters."""
+    """Reads one sensor in its `task`, and keeps the rows until the main thread calls `take`."""
 
     def __init__(self, sensor: SensorConfig, board: Board, events: deque[Event]) -> None:
         self.sensor, self._board, self._events = sensor, board, events

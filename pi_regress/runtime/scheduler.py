@@ -65,6 +65,8 @@ class Job:
 
 
 class Lane:
+    """The jobs that share one thread."""
+
     def __init__(self) -> None:
         self.jobs: list[Job] = []
         self._bell = threading.Lock()  # a bare lock is the cheapest wait that can be cut short
@@ -87,6 +89,8 @@ class Lane:
 
 
 class Scheduler:
+    """Runs each lane in a thread of its own, and the main lane in the caller's."""
+
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.lanes: dict[str, Lane] = {}

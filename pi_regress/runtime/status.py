@@ -1,25 +1,31 @@
 """The daemon's state as plain data, for `status`, `watch`, MQTT and the metrics."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 from pi_regress import __version__
-from pi_regress.control.client import Message
-from pi_regress.storage.fitlog import fit_fields
-from pi_regress.times import timestamp
-
-if TYPE_CHECKING:
-    from pi_regress.engine.fit import Fit
-    from pi_regress.engine.messages import FitReport
-    from pi_regress.runtime.daemon import Daemon
+from pi_regress.config.values import Config, FitConfig
+from pi_regress.recovery.live_engine import LiveEngine
+from pi_regress.report.report import FitReport, Status
+from pi_regress.runtime.recorder import Recorder
+from pi_regress.runtime.sampler import Sampler
+from pi_regress.runtime.screens import ScreenChooser
+from pi_regress.storage.rows import ClockState
+from pi_regress.times import SECOND, timestamp
 
 PLOT_POINTS = 120
 
 
-def status(daemon: Daemon, plotted: str | None = None) -> Message:
-    fitter, label = daemon.fitter, daemon.wall.label
-    engine = fitter.engine
+def status(
+    config: Config,
+    clock: ClockState,
+    live: LiveEngine,
+    samplers: Mapping[str, Sampler],
+    recorder: Recorder,
+    screens: ScreenChooser,
+    plotted: str | None,
+) -> Status:
+    stepper, fits = live.stepper, {}
     sensors: dict[str, Any] = {
         name: {
             "driver": sampler.sensor.driver.name,
@@ -28,59 +34,57 @@ def status(daemon: Daemon, plotted: str | None = None) -> Message:
             "missed": sampler.missed,
             "channels": {},
         }
-        for name, sampler in daemon.samplers.items()
+        for name, sampler in samplers.items()
     }
-    for reading, value in engine.values(fitter.now):
-        channel = reading.channel
-        details = {"value": value, "unit": channel.unit, "rejected": reading.rejected}
+    for channel, readings in stepper.engine.readings.items():
+        value = readings.value_at(stepper.now + stepper.shift)
+        details = {"value": value, "unit": channel.unit, "rejected": readings.rejected}
         sensors[channel.sensor]["channels"][channel.name] = details
-    fits = {name: _fit_status(fit, fitter.report_on(name)) for name, fit in engine.fits.items()}
-    if plotted and fits[plotted]["intercept"] is not None:
-        points, curve = engine.fits[plotted].model.plot(PLOT_POINTS)
-        fits[plotted]["plot"] = {"points": points, "curve": curve}
+    for name, fit in config.fits.items():
+        report = stepper.report(name, PLOT_POINTS * (name == plotted or _is_calibration(fit)))
+        fits[name] = _fit_status(fit, report) | {"direction": screens.direction(report)}
+        if name == plotted and report.plot.points:
+            fits[name]["plot"] = {"points": report.plot.points, "curve": report.plot.curve}
     return {
         "version": __version__,
-        "time": timestamp(fitter.now + label.offset),
-        "clock": "set" if label.is_trusted else "unset",
-        "config": daemon.config.source,
-        "restoring": fitter.is_restoring,
+        "time": timestamp(live.now + clock.offset),
+        "clock": "set" if clock.is_trusted else "unset",
+        "config": config.source,
+        "restoring": live.is_restoring,
         "fits": fits,
         "plotted": plotted,
-        "alarms": engine.alarm_states,
+        "alarms": stepper.engine.alarm_states,
         "sensors": sensors,
         "disk": {
-            "fault": daemon.recorder.trouble,
-            "dropped": daemon.recorder.dropped,
-            "free_bytes": daemon.recorder.free_bytes,
+            "fault": recorder.trouble,
+            "dropped": recorder.dropped,
+            "free_bytes": recorder.free_bytes,
         },
-        "display": [line.ljust(daemon.panel.columns) for line in daemon.panel.screen.lines],
+        "display": [line.ljust(screens.columns) for line in screens.screen.lines],
     }
 
 
-def _fit_status(fit: Fit, report: FitReport) -> Message:
-    config = fit.config
-    fields: Message = fit_fields(config, report) | {
-        "label": config.label,
-        "x": [str(x or "time") for x in config.xs],
-        "y": str(config.y),
-        "value_unit": config.y.unit,
-        "per": config.per,
-        "degree": config.degree,
-        "target": config.target.level if config.target else None,
-        "direction": report.direction,
-        "remaining_s": report.remaining and report.remaining / 1000,
-    }
-    x, coefficients = config.xs[0], report.estimate.coefficients
-    # A polynomial in readings that are already calibrated could not take the old one's place.
-    if (
-        x
-        and len(config.xs) == 1
-        and not x.calibration
-        and coefficients
-        and None not in coefficients
-    ):
-        from pi_regress.engine.multiple import Multiple
+def _is_calibration(fit: FitConfig) -> bool:
+    """A polynomial in readings that are already calibrated could not take the old one's place."""
+    x, *more = fit.xs
+    return x is not None and not (more or x.calibration)
 
-        if isinstance(fit.model, Multiple) and len(fit.model.window):
-            fields["calibrate"] = {"coefficients": coefficients, "range": fit.model.x_range()}
-    return fields
+
+def _fit_status(fit: FitConfig, report: FitReport) -> dict[str, Any]:
+    info = report.fit
+    fields = report.fields() | {
+        "label": info.label,
+        "model": info.model,
+        "x": list(info.xs),
+        "y": info.y,
+        "value_unit": info.value_unit,
+        "per": info.per,
+        "degree": info.degree,
+        "target": info.target,
+        "remaining_s": report.remaining and report.remaining / SECOND,
+    }
+    if _is_calibration(fit) and report.plot.x_range:
+        fields["calibrate"] = {"coefficients": fields["coefficients"], "range": report.plot.x_range}
+    return (
+        dict.fromkeys(("slope", "unit", "intercept", "r2", "ci95", "rmse", "n", "value")) | fields
+    )

@@ -7,6 +7,8 @@ from math import inf
 
 
 class Notifier:
+    """The sending end of systemd's notification socket, if there is one."""
+
     def __init__(self) -> None:
         address = os.environ.get("NOTIFY_SOCKET", "")
         self._address = "\0" + address[1:] if address.startswith("@") else address

@@ -19,6 +19,8 @@ MOST_ALIASES = 500
 
 
 class Node(NamedTuple):
+    """A value in the document, and its line."""
+
     line: int
     value: str | list[Node] | dict[str, Entry] | None
 
@@ -46,19 +48,28 @@ def parse(data: bytes | str, source: str) -> Node:
 
 
 def _explained(error: yaml.MarkedYAMLError, source: str) -> ConfigError:
-    problem, mark = error.problem or "", error.problem_mark
-    if "'\\t'" in problem:
+    """Say what is wrong by the character that the parser stopped at, and where it was then."""
+    problem, mark, opened = error.problem or "", error.problem_mark, error.context_mark
+    found, opener = (
+        each.buffer[each.pointer or 0] if each and each.buffer else "" for each in (mark, opened)
+    )
+    is_in_block = opened is None or (
+        isinstance(error, yaml.parser.ParserError) and opener not in "[{"
+    )
+    if found == "\t":
         problem = "a tab; YAML allows only spaces here"
-    elif "'%'" in problem or "'@'" in problem:
+    elif found in ("%", "@"):
         problem = 'a value that starts with % or @ needs quotes, like "%"'
-    elif "mapping values" in problem or "<block end>" in problem:
+    elif is_in_block:
         problem = "check the indentation here, and that each key has a colon and then a space"
-    elif error.context_mark is not None:
-        problem, mark = f"{error.context}: {problem}", error.context_mark
+    else:
+        problem, mark = f"{error.context}: {problem}", opened
     return ConfigError(source, mark.line + 1 if mark else None, problem)
 
 
 class _Builder:
+    """Builds the tree from the parser's events, within the limits."""
+
     def __init__(self, events: Iterator[yaml.Event], source: str) -> None:
         self._events, self._source = events, source
         self._anchors: dict[str | None, Node] = {}

@@ -20,7 +20,7 @@ _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 
 
 class Setting:
-    """A key that was left out is a falsy Setting: it gives the default, or says it is missing."""
+    """One place in a YAML document. A key that was left out is falsy, and gives defaults."""
 
     def __init__(self, node: Node, source: str, path: str = "", given: bool = True) -> None:
         self._node, self._source, self._path, self._given = node, source, path, given
@@ -29,8 +29,7 @@ class Setting:
         return self._given
 
     def fail(self, problem: str) -> NoReturn:
-        where = f"{self._path}: " if self._path else ""
-        raise ConfigError(self._source, self._node.line, where + problem)
+        raise ConfigError(self._source, self._node.line, problem, self._path)
 
     @property
     def is_empty(self) -> bool:

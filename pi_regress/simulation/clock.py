@@ -7,6 +7,8 @@ from pi_regress.runtime.scheduler import Job, Lane, Scheduler
 
 
 class SimulatedClock(Clock):
+    """A boot clock and a wall clock that tests set as they like."""
+
     def __init__(self, wall: float, uptime: float = 20.0) -> None:
         self.now = uptime
         self.offset = wall - uptime
@@ -39,7 +41,7 @@ class SimulatedClock(Clock):
 
 
 class Simulator(Scheduler):
-    """A task that spends time, as on a hung bus, holds up its own lane and no other."""
+    """A scheduler on the simulated clock. A task that spends time holds up only its own lane."""
 
     clock: SimulatedClock
 

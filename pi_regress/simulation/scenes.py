@@ -14,6 +14,8 @@ BUTTON = 27
 
 
 class Scene(NamedTuple):
+    """The simulated surroundings for one recipe."""
+
     story: str
     build: Callable[[World, random.Random], None]
     pace: float

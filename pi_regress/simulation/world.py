@@ -23,6 +23,8 @@ C = TypeVar("C", bound=SimulatedChip)
 
 
 class World(Board):
+    """A board with simulated chips, on which a daemon can be started, stopped and killed."""
+
     clock: SimulatedClock
 
     def __init__(self, sysfs: Path, wall: float) -> None:

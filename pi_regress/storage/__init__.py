@@ -1,1 +1,1 @@
-"""Everything on disk: the sample log, the fit log, the checkpoint."""
+"""Everything on disk: the formats of the sample log, the commands and the fit log."""

@@ -3,12 +3,14 @@
 import ctypes
 import gzip
 import os
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from io import BufferedIOBase
 from pathlib import Path
+
+from pi_regress.storage import damage
 
 CHUNK_BYTES = 1 << 17
 RESERVE_BYTES = 1 << 18
@@ -40,27 +42,62 @@ def _up_to_any_damage(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         pass
     except (OSError, EOFError, zlib.error) as error:
-        with suppress(OSError):
-            print(f"pi-regress: passing over the rest of {path}: {error}", file=sys.stderr)
+        packed = compressed(path)
+        damage.report(packed if packed.exists() else path, f"passing over it: {error}")
 
 
-def head(path: Path, count: int) -> list[str]:
-    """Up to `count` complete lines from the top."""
+def is_intact(path: Path) -> bool:
+    """False for a packed file that fails its checksum. Damage there turns into plausible rows."""
+    with _up_to_any_damage(path):
+        return path.exists() or _unpacks(path, compressed(path).stat().st_ctime_ns)
+    return False
+
+
+@lru_cache(4096)
+def _unpacks(path: Path, changed: int) -> bool:
+    with open_log(path) as file:
+        while file.read(CHUNK_BYTES):
+            pass
+    return True
+
+
+def head(path: Path, count: int) -> str:
+    """Up to `count` complete lines from the top, unchecked."""
     lines: list[bytes] = []
     with _up_to_any_damage(path), open_log(path) as file:
         lines.extend(file.readline(CHUNK_BYTES) for _ in range(count))
-    return [line.decode(errors="replace").rstrip() for line in lines if line.endswith(b"\n")]
+    return b"".join(line for line in lines if line.endswith(b"\n")).decode(errors="replace")
 
 
-def chunks(path: Path, offset: int = 0) -> Iterator[str]:
-    """Runs of complete lines, up to any damage. The line that `offset` falls in is left out."""
+def unfinished_line(path: Path) -> str:
+    """What a plain file has after its last newline."""
+    size = path.stat().st_size if path.exists() else 0
+    return "".join(chunks(path, max(0, size - 4096), unfinished=True)).rpartition("\n")[2]
+
+
+def chunks(path: Path, offset: int = 0, *, unfinished: bool = False) -> Iterator[str]:
+    """Runs of complete lines. The line that `offset` falls in is left out.
+
+    With `unfinished`, the last run may end without a newline.
+    """
+    if not is_intact(path):
+        return
     with _up_to_any_damage(path), open_log(path) as file:
         if offset:
             file.seek(offset)
             file.readline()
         while data := file.read(CHUNK_BYTES):
             data += file.readline(CHUNK_BYTES)
-            yield data[: data.rfind(b"\n") + 1].decode(errors="replace")
+            yield (data if unfinished else data[: data.rfind(b"\n") + 1]).decode(errors="replace")
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Leave either the old contents or the new, whenever the power fails."""
+    draft = path.with_name(f"{path.name}.new")
+    draft.parent.mkdir(exist_ok=True)
+    draft.write_bytes(data)
+    sync(draft)
+    draft.replace(path)
 
 
 def append(path: Path, text: str, header: str = "") -> None:

@@ -6,69 +6,26 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from pi_regress.config.values import FitConfig
-from pi_regress.engine.messages import Event, FitReport, Report
-from pi_regress.storage import files
-from pi_regress.storage.rows import Label
-from pi_regress.times import timestamp
+from pi_regress.report.fields import FIELDS, TEXT
+from pi_regress.report.report import Event, Report
+from pi_regress.storage import damage, files
+from pi_regress.storage.rows import ClockState
+from pi_regress.times import parse_timestamp, timestamp
 
 FIT_LOG = "fits.log"
 ROTATED = "fits-[0-9]*.log"
 _BARE = re.compile(r"""[^\s"'=\\\x00-\x1f\x7f]+""")
-_FIELD = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|\S*)')
+_FIELD = re.compile(rf'(\w+)=("(?:[^"\\]|\\.)*"|{_BARE.pattern})(?: |$)')
+_LINE = re.compile(rf"(?=time=\S{{24}} (?:fit|event)=)(?:{_FIELD.pattern})+")
+_NUMBERS = {key for key, field in FIELDS.items() if field.unit is not TEXT}
 
 
-def fit_fields(fit: FitConfig, report: FitReport) -> dict[str, object]:
-    """A report under the names that the log, `status` and MQTT all use. Undefined is None."""
-    estimate = report.estimate
-    fields: dict[str, object] = {
-        "fit": report.name,
-        "state": report.state,
-        "slope": estimate.slope,
-        "unit": (fit.slope_unit or None) if estimate.slope is not None else None,
-        "intercept": estimate.intercept,
-        "r2": estimate.r2,
-        "ci95": estimate.ci95,
-        "rmse": estimate.rmse,
-        "n": report.n,
-        "value": None if fit.classifier else report.value,
-    }
-    if fit.xs != (None,) or fit.degree > 1:
-        collinear = ",".join(estimate.collinear) or None
-        fields |= {"coefficients": estimate.coefficients, "collinear": collinear}
-        fields["class"] = estimate.category
-    if fit.baseline is not None:
-        fields |= {"rate": estimate.rate, "rate_ci95": estimate.rate_ci95}
-        fields |= {"baseline": estimate.baseline, "half_life_s": estimate.half_life_s}
-        fields["skipped"] = report.skipped
-    if fit.target:
-        eta = estimate.forecast
-        fields |= (
-            {"eta": eta, "eta_s": None} if isinstance(eta, str) else {"eta": None, "eta_s": eta}
-        )
-    if fit.run:
-        fields |= {"run": report.run, "verdict": report.verdict, "reason": report.reason}
-    if report.quiet:
-        fields["waiting_for"] = report.quiet
-    if report.extrapolated:
-        fields["extrapolated"] = "yes"
-    return fields
-
-
-def format_lines(item: Report | Event, fits: Mapping[str, FitConfig], label: Label) -> str:
-    start = f"time={timestamp(item.time + label.offset)} "
-    end = "\n" if label.is_trusted else " clock=unset\n"
+def format_lines(item: Report | Event, clock: ClockState) -> str:
+    start = f"time={timestamp(item.time + clock.offset)} "
+    end = "\n" if clock.is_trusted else " clock=unset\n"
     if isinstance(item, Report):
-        lines = [logfmt(fit_fields(fits[report.name], report)) for report in item.fits]
-        return "".join([start + line + end for line in lines])
-    return start + logfmt(event_fields(item, fits)) + end
-
-
-def event_fields(event: Event, fits: Mapping[str, FitConfig]) -> dict[str, object]:
-    report = event.fields.get("report")
-    if isinstance(report, FitReport):
-        return {"event": event.name, **fit_fields(fits[report.name], report)}
-    return {"event": event.name, **event.fields}
+        return "".join([start + logfmt(report.fields()) + end for report in item.fits])
+    return start + logfmt({"event": item.name, **item.fields}) + end
 
 
 def logfmt(fields: Mapping[str, object]) -> str:
@@ -97,10 +54,17 @@ def _quoted(text: str) -> str:
 
 
 def parse_line(line: str) -> dict[str, str]:
-    if '"' not in line:
-        return dict(_FIELD.findall(line))
+    """Raise ValueError for a damaged line."""
+    if not _LINE.fullmatch(line):
+        raise ValueError("not a line of the fit log")
     pairs = _FIELD.findall(line)
-    return {key: json.loads(text) if text[:1] == '"' else text for key, text in pairs}
+    fields = {key: json.loads(text) if text[0] == '"' else text for key, text in pairs}
+    parse_timestamp(fields["time"])
+    for key in fields.keys() & _NUMBERS:
+        float(fields[key])
+    if len(fields) < len(pairs):
+        raise ValueError("two lines run into each other")
+    return fields
 
 
 def fit_logs(log_dir: Path) -> list[Path]:
@@ -108,9 +72,13 @@ def fit_logs(log_dir: Path) -> list[Path]:
     return [*files.listed(log_dir, ROTATED), log_dir / FIT_LOG]
 
 
-def stored_lines(log_dir: Path) -> Iterator[str]:
+def stored_lines(log_dir: Path, first: str = "", last: str = "~") -> Iterator[dict[str, str]]:
+    """The whole lines between two time stamps. Those sort as text, which saves parsing the rest."""
     for path in fit_logs(log_dir):
         for text in files.chunks(path):
-            yield from (
-                line for line in text.split("\n") if line[:5] == "time=" and "\0" not in line
-            )
+            for line in text.split("\n")[:-1]:
+                if first <= line[5:29] <= last:
+                    try:
+                        yield parse_line(line.removesuffix("\r"))
+                    except ValueError:
+                        damage.report(path, "passing over its damaged lines")

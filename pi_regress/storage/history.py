@@ -6,171 +6,145 @@ put them in order, whatever dates a wrong clock gave their names.
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left, bisect_right
-from collections import deque
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from pi_regress.engine.messages import Reset
-from pi_regress.storage import files
-from pi_regress.storage.rows import OWN_COLUMNS, RESETS_FILE, Position, Row, Stored, parse_samples
-from pi_regress.times import Millis
-
-BEGINNING = Position(0, 0)
-_OWN_NAME = re.compile(r"\d{4}-\d\d-\d\d(_\d+)?\.csv")
+from pi_regress.config.values import Config, SensorConfig
+from pi_regress.inputs import Samples
+from pi_regress.storage import damage, files, rows
+from pi_regress.storage.rows import BEGINNING, END, Position, Stamp, Stretch
+from pi_regress.storage.sample_file import SampleFile, files_in, sensor_folders
 
 
-class SampleFile(NamedTuple):
-    first: Row
-    path: Path
-    """Without any .gz."""
-    channels: tuple[str, ...]
+class StoredSamples(NamedTuple):
+    """A stretch of one sensor's rows, with the names of its columns."""
 
-    @classmethod
-    def open(cls, path: Path) -> SampleFile | None:
-        if not _OWN_NAME.fullmatch(path.name):  # someone's copy, which would overlap
-            return None
-        header, *lines = files.head(path, 2) or [""]
-        names = header.split(",")
-        if tuple(names[-len(OWN_COLUMNS) :]) != OWN_COLUMNS:
-            return None
-        first = next(filter(None, map(Row.parse, lines)), None) or next(_rows_in(path), None)
-        return first and cls(first, path, tuple(names[1 : -len(OWN_COLUMNS)]))
+    sensor: str
+    channels: Sequence[str]
+    stretch: Stretch
 
-    def last(self) -> tuple[Row, dict[str, float]]:
-        """The last whole row, and its readings."""
-        size = self.path.stat().st_size if self.path.exists() else 0
-        for offset in (max(0, size - 8192), 0):
-            for text in reversed(deque(files.chunks(self.path, offset), maxlen=2)):
-                for line in reversed(text.split("\n")):
-                    if (row := Row.parse(line)) and (stored := list(self.parse(line + "\n"))):
-                        columns = stored[0].samples.columns.items()
-                        return row, {name: v for name, (v,) in columns if v == v}
-        return self.first, {}
-
-    def parse(self, text: str) -> Iterator[Stored]:
-        if text.startswith("time,"):
-            text = text.partition("\n")[2]
-        return parse_samples(text, self.path.parent.name, self.channels, self.first.source)
-
-
-def _rows_in(path: Path) -> Iterator[Row]:
-    return (
-        row for text in files.chunks(path) for line in text.split("\n") if (row := Row.parse(line))
-    )
-
-
-def sample_files(folder: Path) -> list[SampleFile]:
-    return sorted(filter(None, map(SampleFile.open, files.listed(folder, "*.csv"))))
-
-
-def latest_file(folder: Path) -> SampleFile | None:
-    """Quick however long the history is: the latest file is never compressed."""
-    plain = filter(None, map(SampleFile.open, folder.glob("*.csv")))
-    return max(plain, default=None) or max(sample_files(folder), default=None)
-
-
-def sensor_folders(log_dir: Path) -> list[Path]:
-    return sorted(log_dir.glob("samples/[!_]*/"))
-
-
-def stored_resets(log_dir: Path) -> list[tuple[Row, Reset]]:
-    lines = (line for text in files.chunks(log_dir / RESETS_FILE) for line in text.split("\n"))
-    rows = ((Row.parse(line), line) for line in lines)
-    return [(row, Reset(row.position.uptime, line.split(",")[1])) for row, line in rows if row]
+    @property
+    def samples(self) -> Samples:
+        first, times, columns, _ = self.stretch
+        return Samples(
+            self.sensor, first.source, times, dict(zip(self.channels, columns, strict=True))
+        )
 
 
 class History:
-    def __init__(self, log_dir: Path) -> None:
-        self.log_dir = log_dir
-        self.files = {folder.name: sample_files(folder) for folder in sensor_folders(log_dir)}
-        self.known_anchors: dict[int, Millis] = {}
-        """Anchors that the caller knows better than the rows do."""
-        self._trusted_rows: dict[Path, dict[int, Row]] = {}
+    """The stored samples. `unwritten` has rows that still wait for the disk, by sensor."""
+
+    def __init__(self, config: Config, unwritten: Mapping[str, str] | None = None) -> None:
+        self._config, self._unwritten = config, unwritten or {}
+        self._turning_points = cache(SampleFile.turning_points)
 
     @cached_property
-    def resets(self) -> list[tuple[int, Reset]]:
-        """Each with its boot."""
-        return [(row.position.boot, reset) for row, reset in stored_resets(self.log_dir)]
+    def _files(self) -> dict[str, list[SampleFile]]:
+        return {name: files_in(each) for name, each in sensor_folders(self._config.log.dir).items()}
 
-    def samples(self, sensor: str, start: Position = BEGINNING) -> Iterator[Stored]:
-        """From `start`, or from a little before."""
-        catalogue, reached = self.files.get(sensor, []), Position(-1, 0)
-        skipped = bisect_right(catalogue, start, key=lambda file: file.first.position) - 1
-        for file in catalogue[max(0, skipped) :]:
-            for text in files.chunks(file.path):
-                if (last := _last_row(text)) and last.position < start:
-                    continue
-                for stored in file.parse(text):
-                    # Rows that repeat, as in a file that someone copied, are played once.
-                    if stored.boot == reached.boot and stored.samples.times[0] <= reached.uptime:
-                        stored = stored.rows(
-                            bisect_right(stored.samples.times, reached.uptime), None
-                        )
-                    if stored.boot >= reached.boot and stored.samples.times:
-                        reached = Position(stored.boot, stored.samples.times[-1])
-                        yield stored
+    def files_of(self, sensor: str) -> list[SampleFile]:
+        return self._files.get(sensor.casefold(), [])
 
-    def anchor(self, boot: int) -> Millis | None:
-        """The Unix time at which a boot began, by its last row with a trusted clock."""
-        if boot in self.known_anchors:
-            return self.known_anchors[boot]
-        rows = filter(None, (self._last_trusted(each, boot) for each in self.files.values()))
-        latest = max(rows, default=None)
-        return latest.label.offset if latest else None
+    def first_row(self, sensor: str) -> Stamp | None:
+        return next((f.first for f in self.files_of(sensor) if files.is_intact(f.path)), None)
 
-    def rewind(self, position: Position, duration: Millis) -> Position:
-        """Go back by `duration`, or as far as the gaps between boots are known."""
-        anchor, uptime = self.anchor(position.boot), position.uptime - duration
-        furthest = Position(position.boot, max(0, uptime))
-        if uptime >= 0 or anchor is None:
-            return furthest
-        for boot in range(position.boot - 1, 0, -1):
-            if (earlier := self.anchor(boot)) is not None:
-                furthest = Position(boot, max(0, anchor + uptime - earlier))
-                if furthest.uptime:
-                    break
-        return furthest
+    def samples(
+        self, name: str, start: Position = BEGINNING, days: tuple[str, str] = ("", "~")
+    ) -> Iterator[StoredSamples]:
+        """From `start`, or from a little before; and only from the files of these `days`."""
+        sensor, catalogue = self._config.sensors[name], self.files_of(name)
+        index = bisect_right(catalogue, start, key=lambda file: file.first.position) - 1
+        while index > 0 and not files.is_intact(catalogue[index].path):
+            index -= 1
+        wanted = [f for f in catalogue[max(0, index) :] if days[0] <= f.path.name[:10] <= days[1]]
+        stored = (
+            (stretch, (channels, file.path))
+            for file in wanted
+            if (channels := _channels(file, catalogue, sensor))
+            for stretch in file.stretches(start)
+        )
+        waiting = filter(None, rows.parse(self._unwritten.get(name, ""), len(sensor.channels)))
+        everything = chain(stored, ((each, (list(sensor.channels), Path())) for each in waiting))
+        reached = BEGINNING
+        for stretch, (channels, _) in damage.believable(
+            everything, lambda of: damage.report(of[1])
+        ):
+            if stretch.last.position > reached:  # rows that repeat are given once
+                if stretch.first.position <= reached:
+                    stretch = stretch.rows(bisect_right(stretch.times, reached.uptime))
+                reached = stretch.last.position
+                yield StoredSamples(name, channels, stretch)
+
+    def turning_points(self, boot: int) -> list[Stamp]:
+        """Rows of one boot, among them its last, and its first and last with a trusted clock."""
+        found: list[Stamp] = []
+        for catalogue in self._files.values():
+            boots = [file.first.position.boot for file in catalogue]
+            near = catalogue[max(0, bisect_left(boots, boot) - 1) : bisect_right(boots, boot)]
+            for index, file in enumerate(near):
+                # Between two files that begin alike, the clock is taken to have stayed so.
+                trusts = {each.first.clock.is_trusted for each in near[index : index + 2]}
+                if index in (0, len(near) - 1) or len(trusts) > 1 or file is near[1]:
+                    found += self._turning_points(file)
+        return [stamp for stamp in found if stamp.position.boot == boot]
+
+    def latest_boot(self) -> int:
+        lasts = (catalogue[-1].last() for catalogue in self._files.values() if catalogue)
+        return max((rows.first.position.boot for rows in lasts if rows), default=0)
 
     def rewind_rows(self, sensor: str, count: int) -> Position:
         """A position that at least the sensor's last `count` rows come after."""
-        for file in reversed(self.files.get(sensor, [])):
-            parts = [(_last_row(text), text.count("\n")) for text in files.chunks(file.path)]
-            for last, rows in reversed(parts):
-                if count <= 0 and last:
-                    return last.position
-                count -= rows
+        for file in reversed(self.files_of(sensor)):
+            count -= sum(text.count("\n") for text in files.chunks(file.path))
+            if count < 0:
+                return file.first.position
         return BEGINNING
 
-    def _last_trusted(self, catalogue: list[SampleFile], boot: int) -> Row | None:
-        boots = [file.first.position.boot for file in catalogue]
-        candidates = catalogue[max(0, bisect_left(boots, boot) - 1) : bisect_right(boots, boot)]
-        for file in reversed(candidates):
-            # A file that begins untrusted, with more of this boot after it, is not worth reading.
-            if file is candidates[-1] or file.first.label.is_trusted or file is candidates[0]:
-                if file.path not in self._trusted_rows:
-                    self._trusted_rows[file.path] = _last_trusted_rows(file.path)
-                if row := self._trusted_rows[file.path].get(boot):
-                    return row
-        return None
+
+class Merge:
+    """Several sensors' samples, in batches that each cover one stretch of one boot."""
+
+    def __init__(self, streams: Iterable[Iterator[StoredSamples]]) -> None:
+        self._heads = {stream: head for stream in streams if (head := next(stream, None))}
+
+    def next_row(self) -> Stamp | None:
+        return min((head.stretch.first for head in self._heads.values()), default=None)
+
+    def take(self, limit: Position = END) -> list[StoredSamples]:
+        """The next batch, none of it after `limit`. Empty when there is no more."""
+        stop = min((limit, *(head.stretch.last.position for head in self._heads.values())))
+        batch = []
+        for stream, head in list(self._heads.items()):
+            stretch = head.stretch
+            if stretch.last.position <= stop:
+                batch.append(head)
+                if following := next(stream, None):
+                    self._heads[stream] = following
+                else:
+                    del self._heads[stream]
+            elif stretch.first.position <= stop:
+                count = bisect_right(stretch.times, stop.uptime)
+                batch.append(head._replace(stretch=stretch.rows(0, count)))
+                self._heads[stream] = head._replace(stretch=stretch.rows(count))
+        return batch
 
 
-def _last_row(text: str) -> Row | None:
-    return Row.parse(text[text.rfind("\n", 0, -1) + 1 : -1])
-
-
-def _last_trusted_rows(path: Path) -> dict[int, Row]:
-    """By boot."""
-    found: dict[int, Row] = {}
-    for text in files.chunks(path):
-        in_chunk, end = {}, len(text)
-        while (at := text.rfind(",set,", 0, end)) >= 0:
-            end = text.rfind("\n", 0, at) + 1
-            if row := Row.parse(text[end : text.find("\n", at)]):
-                in_chunk[row.position.boot] = row
-                end = text.find(f",set,{row.position.boot}-")
-        found |= in_chunk
-    return found
+def _channels(file: SampleFile, others: Sequence[SampleFile], sensor: SensorConfig) -> list[str]:
+    """A file's columns, as the configuration spells them. Empty if they cannot be told."""
+    names = file.channels
+    if not all(names):
+        known = [(each.first.source, each.channels) for each in others if all(each.channels)]
+        known.append((rows.source_of(sensor), tuple(sensor.channels)))
+        alike = {
+            each for source, each in known if (source, len(each)) == (file.first.source, len(names))
+        }
+        if len(alike) != 1:
+            damage.report(file.path, "passing over it, as its header is damaged")
+            return []
+        names = alike.pop()
+    spelt = {name.casefold(): name for name in sensor.channels}
+    return [spelt.get(name.casefold(), name) for name in names]

@@ -1,30 +1,33 @@
-"""The sample log's CSV format.
+"""The CSV format of the record: samples, and commands.
 
     time,temperature,uptime,clock,boot,source
     2027-01-02T05:45:10.000Z,21.5,86400.123,set,12-9f3a61,tmp102-3f2a
 
-`boot` is a count and the start of the kernel's boot ID. `source` changes with the wiring.
+`boot` is a count and the start of the kernel's boot ID. `source` changes with the wiring. A
+command's row has its subject as the one value, and its kind as the source.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from itertools import repeat
 from math import nan
-from typing import NamedTuple
+from operator import mul, sub
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from pi_regress.config.values import SensorConfig
-from pi_regress.engine.messages import Reset, Samples
-from pi_regress.times import SECOND, Millis, parse_timestamp, timestamp
+from pi_regress.inputs import Samples
+from pi_regress.times import SECOND, Millis, timestamp
 
 OWN_COLUMNS = ("uptime", "clock", "boot", "source")
-RESETS_FILE = "samples/_resets/resets.csv"
-_NUMBER = r"(?:-?[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)?"
-_STAMP = r"[0-9]{4}-[01][0-9]-[0-3][0-9]T[0-2][0-9]:[0-5][0-9]:[0-5][0-9]\.[0-9]{3}Z"
-_TAIL = r"([0-9]+)\.([0-9]{3}),(set|unset),([0-9]+)-([0-9a-f]+),([\w.-]+)"
-_ANY_ROW = re.compile(rf"({_STAMP}),[^\0]*,{_TAIL}\r?")
+RAW = "raw"
+"""The unit that `export` gives to readings that are still to be calibrated."""
+_TAIL = re.compile(r"(set|unset),([0-9]{1,9})-([0-9a-f]+),([\w.-]+)")
+_QUOTED = re.compile(r'"([^"\n]*)"')
+Convert = Callable[[list[str]], Sequence[Any]]
 
 
 class Position(NamedTuple):
@@ -34,58 +37,50 @@ class Position(NamedTuple):
     uptime: Millis
 
 
-class Label(NamedTuple):
-    """How to write the times of one boot."""
+BEGINNING, END = Position(0, 0), Position(2**62, 0)
+
+
+class ClockState(NamedTuple):
+    """Where the wall clock stands against the uptime."""
 
     offset: Millis
     """Wall time less uptime."""
     is_trusted: bool
 
 
-class Row(NamedTuple):
-    """What any row says besides its values."""
+class Stamp(NamedTuple):
+    """What a row says besides its values."""
 
     position: Position
     boot_id: str
-    label: Label
+    clock: ClockState
     source: str
 
     @property
     def wall(self) -> Millis:
-        return self.position.uptime + self.label.offset
-
-    @classmethod
-    def parse(cls, line: str) -> Row | None:
-        if not (match := _ANY_ROW.fullmatch(line)):
-            return None
-        stamp, seconds, millis, clock, boot, boot_id, source = match.groups()
-        uptime = int(seconds + millis)
-        try:
-            label = Label(parse_timestamp(stamp) - uptime, clock == "set")
-        except ValueError:
-            return None
-        return cls(Position(int(boot), uptime), boot_id, label, source)
+        return self.position.uptime + self.clock.offset
 
 
-class Stored(NamedTuple):
-    """Samples of one boot, read back."""
+class Stretch(NamedTuple):
+    """Consecutive rows that have one boot, one state of the clock and one source."""
 
-    boot: int
-    samples: Samples
-    stamps: Sequence[str]
-    clocks: Sequence[str]
+    first: Stamp
+    times: Sequence[Millis]
+    columns: Sequence[Sequence[Any]]
+    wall_times: Sequence[str]
 
-    def label(self, index: int) -> Label:
-        if not self.stamps:  # from a table, whose times are wall times already
-            return Label(0, is_trusted=True)
-        offset = parse_timestamp(self.stamps[index]) - self.samples.times[index]
-        return Label(offset, self.clocks[index] == "set")
+    @property
+    def last(self) -> Stamp:
+        return self._stamp(-1)
 
-    def rows(self, start: int, stop: int | None) -> Stored:
+    def rows(self, start: int, stop: int | None = None) -> Stretch:
+        """At least one."""
         part = slice(start, stop)
-        return Stored(
-            self.boot, self.samples.rows(start, stop), self.stamps[part], self.clocks[part]
-        )
+        columns = [column[part] for column in self.columns]
+        return Stretch(self._stamp(start), self.times[part], columns, self.wall_times[part])
+
+    def _stamp(self, index: int) -> Stamp:
+        return self.first._replace(position=Position(self.first.position.boot, self.times[index]))
 
 
 def source_of(sensor: SensorConfig) -> str:
@@ -98,64 +93,71 @@ def header(columns: Iterable[str]) -> str:
     return ",".join(("time", *columns, *OWN_COLUMNS)) + "\n"
 
 
-def format_samples(samples: Samples, boot: str, label: Label) -> list[str]:
+def format_samples(samples: Samples, boot: str, clock: ClockState) -> list[str]:
     cells = zip(*(map(repr, column) for column in samples.columns.values()), strict=True)
     values = (",".join(row).replace("nan", "") for row in cells)
-    return _format(samples.times, values, boot, label, samples.source)
+    return format_rows(samples.times, values, boot, clock, samples.source)
 
 
-def format_reset(reset: Reset, boot: str, label: Label) -> str:
-    return _format([reset.time], [reset.fit], boot, label, "reset")[0]
-
-
-def _format(
-    times: Sequence[Millis], values: Iterable[str], boot: str, label: Label, source: str
+def format_rows(
+    times: Sequence[Millis], values: Iterable[str], boot: str, clock: ClockState, source: str
 ) -> list[str]:
-    offset, tail = label.offset, f"{'set' if label.is_trusted else 'unset'},{boot},{source}\n"
+    offset, tail = clock.offset, f"{'set' if clock.is_trusted else 'unset'},{boot},{source}\n"
     return [
         f"{timestamp(time + offset)},{cells},{time / SECOND:.3f},{tail}"
         for time, cells in zip(times, values, strict=True)
     ]
 
 
-def parse_samples(text: str, sensor: str, channels: Sequence[str], source: str) -> Iterator[Stored]:
-    """The rows of `text` that are whole, split by boot."""
+def as_written(text: str, delimiter: str) -> str:
+    """Undo what a spreadsheet does when it saves a file.
+
+    >>> as_written('"set";21,5;20\\r\\n', ";"), as_written('"set","21,5"\\n', ",")
+    ('set,21.5,20\\n', 'set,21.5\\n')
+    """
+    if '"' in text:
+        text = _QUOTED.sub(lambda cell: cell[1].replace(",", "."), text)
+    if delimiter != ",":
+        text = text.replace(",", ".").replace(delimiter, ",")
+    return text.replace("\r", "")
+
+
+def numbers(cells: list[str]) -> list[float]:
+    if "" in cells:
+        return [float(cell) if cell else nan for cell in cells]
+    return list(map(float, cells))
+
+
+def parse(text: str, width: int, convert: Convert = numbers) -> list[Stretch | None]:
+    """Whole lines with `width` values each. None stands for a line that is no such row."""
     try:
-        return iter(_parse_whole(text, sensor, channels, source))
-    except ValueError:
-        whole = rf"{_STAMP}(?:,{_NUMBER}){{{len(channels)}}},{_TAIL}"
-        found = (m for m in re.finditer(whole + r"(?=\r?\n)", text) if m[6] == source)
-        rows = {(int(m[4]), int(m[1] + m[2])): m[0] for m in found if Row.parse(m[0])}
-        mended = "".join(f"{rows[position]}\n" for position in sorted(rows))
-        return iter(_parse_whole(mended, sensor, channels, source))
+        return [_stretch(text, width, convert)]
+    except (ValueError, OverflowError):
+        middle = text.rfind("\n", 0, len(text) // 2) + 1 or text.find("\n") + 1
+        if 0 < middle < len(text):
+            return parse(text[:middle], width, convert) + parse(text[middle:], width, convert)
+        return [None] if text.strip(",\n ") else []
 
 
-def _parse_whole(text: str, sensor: str, channels: Sequence[str], source: str) -> list[Stored]:
+def _stretch(text: str, values: int, convert: Convert) -> Stretch:
     # A column at a time, which is several times faster than a row at a time.
-    width, count = len(channels) + 1 + len(OWN_COLUMNS), text.count("\n")
+    width, count = values + 1 + len(OWN_COLUMNS), text.count("\n")
     cells = text.replace("\n", ",").split(",")[:-1]
-    stamps, *values, uptimes, clocks, boots, sources = (cells[i::width] for i in range(width))
-    if len(cells) != width * count or sources.count(source) != count or "\0" in text:
-        raise ValueError("damaged rows")
-    if not count:
-        return []
-    if set(map(len, stamps)) != {len("2027-01-02T05:45:10.000Z")}:
-        raise ValueError("damaged times")
-    times = list(map(int, ",".join(uptimes).replace(".", "").split(",")))
-    columns = dict(zip(channels, map(_numbers, values), strict=True))
-    everything = Stored(0, Samples(sensor, source, times, columns), stamps, clocks)
-    parts, start = [], 0
-    for boot, group in groupby(boots):
-        stop = start + len(list(group))
-        part = everything if stop - start == count else everything.rows(start, stop)
-        if part.samples.times != sorted(part.samples.times):
-            raise ValueError("rows out of order")
-        parts.append(part._replace(boot=int(boot.partition("-")[0])))
-        start = stop
-    return parts
-
-
-def _numbers(cells: list[str]) -> list[float]:
-    return (
-        [float(cell) if cell else nan for cell in cells] if "" in cells else list(map(float, cells))
-    )
+    tail = _TAIL.fullmatch(",".join(cells[width - 3 : width]))
+    if not tail or len(cells) != width * count or text.count(f",{tail[0]}\n") != count:
+        raise ValueError("not rows of one boot and source")
+    walls, *columns, uptimes = (cells[index::width] for index in range(values + 2))
+    joined, seconds = "".join(walls), list(map(float, uptimes))
+    # Each row has its time twice, and the two must tell the same story.
+    offsets = list(map(sub, map(datetime.timestamp, map(datetime.fromisoformat, walls)), seconds))
+    if (
+        not max(offsets) - min(offsets) < 0.0005
+        or joined[10::24] + joined[23::24] != "T" * count + "Z" * count
+    ):
+        raise ValueError("not rows of one state of the clock")
+    times = list(map(round, map(mul, seconds, repeat(SECOND))))
+    if times != sorted(times):
+        return _stretch("".join(sorted(text.splitlines(keepends=True))), values, convert)
+    clock = ClockState(round(offsets[0] * SECOND), tail[1] == "set")
+    first = Stamp(Position(int(tail[2]), times[0]), tail[3], clock, tail[4])
+    return Stretch(first, times, list(map(convert, columns)), walls)

@@ -5,75 +5,79 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from pi_regress.config.values import Config
-from pi_regress.storage import checkpoint, files
+from pi_regress.storage import commands, files, rows
 from pi_regress.storage.fitlog import FIT_LOG, ROTATED
-from pi_regress.storage.history import SampleFile
-from pi_regress.storage.rows import RESETS_FILE, header, source_of
+from pi_regress.storage.sample_file import SampleFile
 
 ROTATE_AT_BYTES = 8_000_000
 
 
 class Destination(NamedTuple):
+    """Where some lines belong. Samples share a file only if all of this is the same."""
+
     stream: str
     """A sensor's name, or one of the constants below, which no sensor can be called."""
     day: str = ""
+    header: str = ""
+    source: str = ""
 
 
-FITS, RESETS = Destination("/fits"), Destination("/resets")
+FITS, COMMANDS = Destination("/fits"), Destination("/commands")
 
 
 class Writer:
-    def __init__(self, config: Config, latest: Mapping[str, SampleFile]) -> None:
-        self._dir = config.log.dir
-        self._headers = {name: header(sensor.channels) for name, sensor in config.sensors.items()}
-        self._fit_log = self._dir / FIT_LOG
+    """Appends to the logs. `latest` has each sensor's newest file, by its name in lower case."""
+
+    def __init__(self, log_dir: Path, latest: Mapping[str, SampleFile]) -> None:
+        self._dir, self._fit_log = log_dir, log_dir / FIT_LOG
         self._unsynced: set[Path] = set()
-        self.has_finished_files = True
         self._current = {
-            name: file.path
-            for name, sensor in config.sensors.items()
-            if (file := latest.get(name))
-            and (file.channels, file.first.source) == (tuple(sensor.channels), source_of(sensor))
+            Destination(name, f.path.name[:10], rows.header(f.channels), f.first.source): f.path
+            for name, f in latest.items()
+            if f.can_take_more()
         }
+        self.files_begun = 0
 
     def write(self, destination: Destination, text: str) -> None:
         if destination == FITS:
             self._rotate_if_large()
             files.append(self._fit_log, text)
-        elif destination == RESETS:
-            self._append(self._dir / RESETS_FILE, text, header(["fit"]))
+        elif destination == COMMANDS:
+            self._append(self._dir / commands.FILE, text, commands.HEADER)
         else:
-            self._write_samples(*destination, text)
+            self._write_samples(destination, text)
 
     def sync(self) -> None:
         for path in list(self._unsynced):
             files.sync(path)
             self._unsynced.remove(path)
 
-    def write_checkpoint(self, data: bytes) -> None:
-        """After all that it sums up, and the log lines that announce it, are on the card."""
+    def replace(self, contents: Mapping[str, bytes]) -> None:
+        """Replace whole files, once all the rows and log lines before them are on the card."""
         self._unsynced.add(self._fit_log)
         self.sync()
-        checkpoint.write(self._dir, data)
+        for name, data in contents.items():
+            files.replace(self._dir / name, data)
 
-    def _write_samples(self, sensor: str, day: str, text: str) -> None:
-        path = self._current.get(sensor)
-        if path and path.name.startswith(day) and path.exists():
-            self._append(path, text, self._headers[sensor])
+    def _write_samples(self, destination: Destination, text: str) -> None:
+        sensor, day, header, _ = destination
+        key = destination._replace(stream=sensor.casefold())
+        if (path := self._current.get(key)) and path.exists():
+            self._append(path, text, header)
             return
         # Never go back to an earlier file, even of the same date: files must not overlap.
         folder = self._dir / "samples" / sensor
         names = (f"{day}_{part}.csv" if part > 1 else f"{day}.csv" for part in count(1))
         paths = (folder / name for name in names)
         path = next(p for p in paths if not p.exists() and not files.compressed(p).exists())
-        self._append(path, text, self._headers[sensor])
-        self._current[sensor] = path
+        self._append(path, text, header)
+        self._current = {k: p for k, p in self._current.items() if k.stream != key.stream}
+        self._current[key] = path
         self._unsynced |= {folder, folder.parent}
-        self.has_finished_files = True
+        self.files_begun += 1
 
-    def _append(self, path: Path, text: str, header_line: str) -> None:
-        files.append(path, text, header_line)
+    def _append(self, path: Path, text: str, header: str) -> None:
+        files.append(path, text, header)
         self._unsynced.add(path)
 
     def _rotate_if_large(self) -> None:
@@ -81,4 +85,4 @@ class Writer:
             numbers = (path.stem.removeprefix("fits-") for path in files.listed(self._dir, ROTATED))
             number = max((int(n) for n in numbers if n.isdecimal()), default=0) + 1
             self._fit_log.rename(self._dir / f"fits-{number:06}.log")
-            self.has_finished_files = True
+            self.files_begun += 1

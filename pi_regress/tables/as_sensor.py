@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pi_regress.config.values import SensorConfig
-from pi_regress.engine.messages import Samples
 from pi_regress.errors import InputError
-from pi_regress.storage.rows import Stored
-from pi_regress.storage.side_by_side import RAW
+from pi_regress.storage.history import StoredSamples
+from pi_regress.storage.rows import RAW, ClockState, Position, Stamp, Stretch
 from pi_regress.tables.ambiguity import TIME_NAME
 from pi_regress.tables.cells import Floats
 from pi_regress.tables.shape import key
@@ -20,7 +19,7 @@ ROWS_AT_ONCE = 4096
 
 
 class TableSensor:
-    """The rows of one or more tables, as a sensor's stored samples."""
+    """The rows of some tables, in time order, as one boot's samples whose uptime is wall time."""
 
     def __init__(
         self,
@@ -38,18 +37,18 @@ class TableSensor:
             raise InputError(f"{', '.join(files)}: no row has a time in the range to be replayed")
         self._rows = rows[np.argsort(rows[:, 0], kind="stable")]
         self._times = np.round(self._rows[:, 0]).astype(np.int64)
-        self.first = int(self._times[0])
+        self.first = Stamp(Position(1, int(self._times[0])), "", ClockState(0, True), "table")
         gaps = np.diff(self._times)
         self.every = int(np.median(gaps[gaps > 0])) if gaps.any() else sensor.every
         """The table's own pace, by which its silences are judged."""
 
-    def __iter__(self) -> Iterator[Stored]:
+    def __iter__(self) -> Iterator[StoredSamples]:
         for start in range(0, len(self._rows), ROWS_AT_ONCE):
             part = slice(start, start + ROWS_AT_ONCE)
-            columns = dict(zip(self._channels, self._rows[part, 1:].T.tolist(), strict=True))
-            yield Stored(
-                0, Samples(self._name, "table", self._times[part].tolist(), columns), (), ()
+            stretch = Stretch(
+                self.first, self._times[part].tolist(), self._rows[part, 1:].T.tolist(), ()
             )
+            yield StoredSamples(self._name, self._channels, stretch.rows(0))
 
     def _read(self, table: Table, sensor: SensorConfig) -> Floats:
         time, scale = _time_column(table)

@@ -5,8 +5,8 @@ import math
 import random
 import time
 
-from pi_regress.engine.messages import Samples
 from pi_regress.hardware.clock import Clock
+from pi_regress.inputs import Samples
 from pi_regress.storage import rows
 from pi_regress.times import DAY, timestamp
 
@@ -17,19 +17,19 @@ def write_history(config, count):
     for sensor in config.sensors.values():
         (folder := config.log.dir / "samples" / sensor.name).mkdir(parents=True)
         length = count * sensor.every
-        label, start = rows.Label(boot_time - 60_000 - length, is_trusted=True), 0
+        clock, start = rows.ClockState(boot_time - 60_000 - length, is_trusted=True), 0
         while start < length:
-            stop = min(length, start + DAY - (start + label.offset) % DAY)
+            stop = min(length, start + DAY - (start + clock.offset) % DAY)
             times = range(-(-start // sensor.every) * sensor.every, stop, sensor.every)
             columns = {
                 name: [round(mean + 3 * math.sin(t / 4e7) + rng.gauss(0, 0.02), 4) for t in times]
                 for name, mean in zip(sensor.channels, (21, 1010, 45), strict=True)
             }
             lines = rows.format_samples(
-                Samples(sensor.name, rows.source_of(sensor), times, columns), "1-000001", label
+                Samples(sensor.name, rows.source_of(sensor), times, columns), "1-000001", clock
             )
             data = (rows.header(columns) + "".join(lines)).encode()
-            path = folder / f"{timestamp(start + label.offset)[:10]}.csv"
+            path = folder / f"{timestamp(start + clock.offset)[:10]}.csv"
             if stop < length:
                 path, data = path.with_suffix(".csv.gz"), gzip.compress(data, 1)
             path.write_bytes(data)

@@ -8,23 +8,25 @@ from math import inf
 from typing import Any
 
 from pi_regress.config.values import RunConfig
-from pi_regress.engine.messages import Estimate, FitReport, Verdict
+from pi_regress.report.report import Values, Verdict
 from pi_regress.times import Millis
 
 LEAST_SHARE_OF_SAMPLES = 0.9
 
 
-class Run:
+class TimedRun:
+    """One numbered run of a fit, from its start to its frozen result."""
+
     def __init__(self, config: RunConfig, number: int, started: Millis) -> None:
         self.config, self.number, self.started = config, number, started
         self.measures_from = started + config.settle
         self.ends = self.measures_from + config.length if config.length else None
-        self.result: FitReport | None = None
+        self.result: dict[str, Any] | None = None
         self._ever = [inf, -inf]
         self._measured = [inf, -inf]
 
-    def admit(self, times: Sequence[Millis], values: Sequence[float]) -> slice:
-        """The part of a batch that is to be fitted. Meeting `until` sets the end."""
+    def update(self, times: Sequence[Millis], values: Sequence[float]) -> slice:
+        """Return the part of a batch that is to be fitted. Meeting `until` sets the end."""
         start = bisect_left(times, self.measures_from)
         stop = len(times) if self.ends is None else bisect_left(times, self.ends)
         if until := self.config.until:
@@ -35,14 +37,17 @@ class Run:
             extremes[:] = min((extremes[0], *part)), max((extremes[1], *part))
         return slice(start, stop)
 
-    def judge(self, report: FitReport, every: Millis) -> tuple[Verdict | None, str | None]:
+    def judge(self, values: Values, every: Millis) -> dict[str, str | None]:
         """The verdict at the end, and the reason if it is not a pass."""
+        return dict(zip(("verdict", "reason"), self._judge(values, every), strict=True))
+
+    def _judge(self, values: Values, every: Millis) -> tuple[Verdict | None, str | None]:
         assert self.ends is not None
         value_limits = [limit for limit in self.config.limits if limit.quantity == "value"]
         due = (self.ends - self.measures_from) // every
-        if (report.n or 0) + (report.skipped or 0) < int(LEAST_SHARE_OF_SAMPLES * due):
+        if values["n"] + (values.get("skipped") or 0) < int(LEAST_SHARE_OF_SAMPLES * due):
             return "INVALID", "samples missing"
-        if report.estimate.intercept is None:
+        if values.get("intercept") is None:
             return "INVALID", "too few samples"
         for limit in value_limits:
             if max(map(limit.margin, self._ever)) <= 0:
@@ -50,17 +55,14 @@ class Run:
         for limit in value_limits:
             if min(map(limit.margin, self._measured)) <= 0:
                 return "FAIL", f"went {_SIDES[-limit.side]} {limit.level:g}"
-        return self._judge_trend(report.estimate)
+        return self._judge_trend(values)
 
-    def _judge_trend(self, estimate: Estimate) -> tuple[Verdict | None, str | None]:
-        trends = {
-            "slope": (estimate.slope, estimate.ci95),
-            "rate": (estimate.rate, estimate.rate_ci95),
-        }
+    def _judge_trend(self, values: Values) -> tuple[Verdict | None, str | None]:
+        intervals = {"slope": "ci95", "rate": "rate_ci95"}
         outcome: tuple[Verdict | None, str | None] = ("PASS" if self.config.limits else None, None)
         for limit in self.config.limits:
-            if limit.quantity in trends:
-                found, ci95 = trends[limit.quantity]
+            if limit.quantity in intervals:
+                found, ci95 = values.get(limit.quantity), values.get(intervals[limit.quantity])
                 if found is None or ci95 is None:
                     return "INVALID", "too few samples"
                 if limit.margin(found) < -ci95:
@@ -69,16 +71,15 @@ class Run:
                     outcome = "UNSURE", f"{limit.quantity} near {limit.level:g}"
         return outcome
 
-    def save(self) -> list[Any]:
-        return [self.number, self.started, self.ends, self._ever, self._measured, self.result]
+    def save(self) -> dict[str, Any]:
+        times = {"number": self.number, "started": self.started, "ends": self.ends}
+        return times | {"ever": self._ever, "measured": self._measured, "result": self.result}
 
     @classmethod
-    def load(cls, config: RunConfig, saved: list[Any]) -> Run:
-        run = cls(config, *saved[:2])
-        run.ends, run._ever, run._measured, result = saved[2:]
-        if result:
-            report = FitReport(*result)
-            run.result = report._replace(estimate=Estimate(*report.estimate))
+    def load(cls, config: RunConfig, saved: dict[str, Any]) -> TimedRun:
+        run = cls(config, saved["number"], saved["started"])
+        run.ends, run.result = saved["ends"], saved["result"]
+        run._ever, run._measured = [*saved["ever"]], [*saved["measured"]]
         return run
 
 

@@ -9,30 +9,25 @@ from itertools import compress, repeat
 from math import nan
 
 from pi_regress.config.values import Channel, Config, SensorConfig
-from pi_regress.engine.reading import Reading
-from pi_regress.storage.history import History
-from pi_regress.storage.rerun import Merge
-from pi_regress.storage.rows import Stored
+from pi_regress.engine.readings import Readings
+from pi_regress.storage.history import History, Merge, StoredSamples
+from pi_regress.storage.rows import RAW
 from pi_regress.times import Millis
-
-RAW = "raw"
 
 
 def side_by_side(config: Config, first: str, last: str, *, raw: bool) -> Iterator[str]:
     """The text, in pieces. `first` and `last` are time stamps."""
-    history = History(config.log.dir)
-    for name, catalogue in history.files.items():
-        history.files[name] = [f for f in catalogue if first[:10] <= f.path.name[:10] <= last[:10]]
+    history, days = History(config), (first[:10], last[:10])
     sensors = [_Sensor(sensor, raw) for sensor in config.sensors.values()]
     channels = (c for sensor in config.sensors.values() for c in sensor.channels.values())
     names = (f"{c} ({RAW})" if raw and c.calibration else str(c) for c in channels)
     yield ",".join(["time", *names, "clock"]) + "\n"
-    merge, boot = Merge(map(history.samples, config.sensors)), None
+    merge, boot = Merge(history.samples(name, days=days) for name in config.sensors), None
     while batch := merge.take():
-        by_name = {stored.samples.sensor: stored for stored in batch}
+        by_name = {stored.sensor: stored for stored in batch}
+        before, boot = boot, batch[0].stretch.first.position.boot
         for sensor in sensors:
-            sensor.take(by_name, is_new_boot=batch[0].boot != boot)
-        boot = batch[0].boot
+            sensor.update(by_name, is_new_boot=boot != before)
         times, stamps, clocks = _rows(sorted(sensors, key=lambda sensor: sensor.pulse.every))
         columns = (column for sensor in sensors for column in sensor.cells(times))
         rows = map(",".join, zip(stamps, *columns, clocks, strict=True))
@@ -41,22 +36,24 @@ def side_by_side(config: Config, first: str, last: str, *, raw: bool) -> Iterato
 
 
 class _Sensor:
+    """One sensor's readings in the batch that is being written."""
+
     def __init__(self, sensor: SensorConfig, raw: bool) -> None:
         channels = (
             Channel(*channel[:3]) if raw else channel for channel in sensor.channels.values()
         )
-        self.readings = [Reading(channel, sensor.every) for channel in channels]
-        self.pulse = Reading(Channel(sensor.name, "", ""), sensor.every)
+        self.readings = [Readings(channel, sensor.every) for channel in channels]
+        self.pulse = Readings(Channel(sensor.name, "", ""), sensor.every)
         """Zero at each of its samples."""
 
-    def take(self, batch: Mapping[str, Stored], *, is_new_boot: bool) -> None:
+    def update(self, batch: Mapping[str, StoredSamples], *, is_new_boot: bool) -> None:
         self.stored = batch.get(self.pulse.channel.sensor)
         times, columns = self.stored.samples[2:] if self.stored else ((), {})
         for reading in (*self.readings, self.pulse):
             if is_new_boot:
                 reading.forget()
             absent = 0.0 if reading is self.pulse else nan
-            reading.take(times, columns.get(reading.channel.name) or [absent] * len(times))
+            reading.update(times, columns.get(reading.channel.name) or [absent] * len(times))
 
     def cells(self, times: Sequence[Millis]) -> Iterator[Iterator[str]]:
         for reading in self.readings:
@@ -67,18 +64,23 @@ class _Sensor:
             yield map("{:.12g}".format if reading.channel.calibration else repr, values)
 
 
+def _times_of(stored: StoredSamples) -> tuple[Sequence[Millis], Sequence[str], Sequence[str]]:
+    first, times, _, wall_times = stored.stretch
+    return times, wall_times, ["set" if first.clock.is_trusted else "unset"] * len(times)
+
+
 def _rows(
     fastest_first: Sequence[_Sensor],
 ) -> tuple[Sequence[Millis], Sequence[str], Sequence[str]]:
     """Where the faster sensors are silent, a slower one's samples make the rows."""
     if len(fastest_first) == 1 and (only := fastest_first[0].stored):
-        return only.samples.times, only.stamps, only.clocks
+        return _times_of(only)
     rows: list[tuple[Millis, str, str]] = []
     for rank, sensor in enumerate(fastest_first):
         if stored := sensor.stored:
-            times = stored.samples.times
+            times = stored.stretch.times
             faster = zip(repeat(nan), *(other.pulse.at(times) for other in fastest_first[:rank]))
-            own = zip(times, stored.stamps, stored.clocks, strict=True)
+            own = zip(*_times_of(stored), strict=True)
             rows += compress(own, (0.0 not in pulses for pulses in faster))
     rows.sort()
     return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]

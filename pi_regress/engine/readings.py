@@ -6,13 +6,16 @@ from itertools import compress
 from math import nan
 
 from pi_regress.config.values import Channel
+from pi_regress.regression.exact import polynomial
 from pi_regress.settings.setting import LARGEST
 from pi_regress.times import SECOND, Millis
 
 FRESH_INTERVALS = 3
 
 
-class Reading:
+class Readings:
+    """One channel's good readings in the current batch, and its latest."""
+
     def __init__(self, channel: Channel, every: Millis) -> None:
         self.channel, self.every = channel, every
         # Fast sensors get more than three intervals, or any hiccup would blank the display.
@@ -27,7 +30,7 @@ class Reading:
         self._before_batch: tuple[Millis, float] | None = None
         self.extrapolated = False
 
-    def take(self, times: Sequence[Millis], raw: Sequence[float]) -> None:
+    def update(self, times: Sequence[Millis], raw: Sequence[float]) -> None:
         """Make these the current batch, less the readings that no fit may see."""
         self._before_batch = self.latest
         channel, values = self.channel, raw
@@ -59,9 +62,8 @@ class Reading:
     def value_at(self, now: Millis) -> float | None:
         return self.latest[1] if self.latest and now - self.latest[0] <= self.patience else None
 
+    def overdue_after(self, awake_since: Millis) -> Millis:
+        return (self.latest[0] if self.latest else awake_since) + self.patience
 
-def polynomial(coefficients: Sequence[float], x: float) -> float:
-    total = 0.0
-    for coefficient in reversed(coefficients):
-        total = total * x + coefficient
-    return total
+    def is_overdue(self, now: Millis, awake_since: Millis) -> bool:
+        return now > self.overdue_after(awake_since)

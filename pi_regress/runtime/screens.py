@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from pi_regress.config.values import Config
 from pi_regress.displays.base import Screen
-from pi_regress.engine.engine import Engine
-from pi_regress.engine.messages import FitReport
+from pi_regress.engine.stepper import Stepper
 from pi_regress.outputs.layout import Layout
 from pi_regress.outputs.pager import Pager
+from pi_regress.report.report import FitReport, is_certain
 from pi_regress.runtime.sampler import Sampler
 from pi_regress.times import SECOND, Millis
 
 
-class Panel:
-    """Composes the screens, in the main thread."""
+class ScreenChooser:
+    """Turns the pages, and composes the screen for the one that is showing."""
 
     def __init__(self, config: Config, samplers: Mapping[str, Sampler], pace: float) -> None:
         self._config, self._samplers, self._pace = config, samplers, pace
@@ -26,6 +26,7 @@ class Panel:
         self._plot_width = display.plot_width if display else 0
         self._pager = Pager(list(config.fits))
         self._alarms_on: list[str] = []
+        self._directions: dict[str, int] = {}
         self.screen = Screen(())
 
     @property
@@ -38,11 +39,18 @@ class Panel:
     def show_fit(self, now: Millis, name: str) -> None:
         self._pager.show_fit(self._seconds(now), name)
 
-    def compose(
-        self, now: Millis, engine: Engine, report_on: Callable[[str], FitReport], disk: str | None
-    ) -> Screen:
-        config, layout = self._config, self._layout
-        alarms = [name for name, alarm in engine.alarms.items() if alarm.is_on]
+    def direction(self, report: FitReport) -> int:
+        """The arrow: 1 or -1 once the interval excludes zero, and until it clearly does not."""
+        slope, ci95 = report.get("slope") or 0, report.get("ci95")
+        if is_certain(report.values):
+            return 1 if slope > 0 else -1
+        shown = self._directions.get(report.fit.name, 0)
+        return shown if ci95 is not None and slope * shown > ci95 / 2 else 0
+
+    def update(self, stepper: Stepper, disk: str | None) -> Screen:
+        """`disk` is what is wrong with the disk, if anything."""
+        config, layout, now = self._config, self._layout, stepper.now
+        alarms = [name for name, is_on in stepper.engine.alarm_states.items() if is_on]
         for new in set(alarms).difference(self._alarms_on):
             self._pager.show_notice(self._seconds(now), alarms.index(new))
         self._alarms_on = alarms
@@ -50,18 +58,18 @@ class Panel:
         name = self._pager.fit
         if notice is not None and notice < len(alarms):
             alarm = config.alarms[alarms[notice]]
-            screen = Screen(layout.alarm_page(alarm, config.fits[alarm.fit], report_on(alarm.fit)))
+            report = stepper.report(alarm.fit)
+            screen = Screen(layout.alarm_page(alarm, report, self.direction(report)))
         elif notice is not None and disk:
             screen = Screen(layout.message("DISK: not saving", disk))
         elif name is None:
             screen = Screen(layout.message("pi-regress", "no fits"))
-        elif (report := report_on(name)).quiet:
-            screen = Screen(self._fault_page(name, report.quiet))
+        elif quiet := (report := stepper.report(name, self._plot_width)).get("waiting_for"):
+            screen = Screen(self._fault_page(name, quiet))
         else:
-            lines = layout.fit_page(config.fits[name], report, overleaf=overleaf)
-            has_plot = self._plot_width and report.estimate.intercept is not None
-            plot = engine.fits[name].model.plot(self._plot_width) if has_plot else ((), ())
-            screen = Screen(lines, *plot)
+            self._directions[name] = self.direction(report)
+            lines = layout.fit_page(report, self._directions[name], overleaf=overleaf)
+            screen = Screen(lines, report.plot.points, report.plot.curve)
         self.screen = screen
         return screen
 

@@ -1,0 +1,110 @@
+"""Moving an engine through the uptime of one boot after another.
+
+Reports, alarm checks and resets fall on moments that depend on the uptime and the samples alone,
+however those are batched. That is why a replay gives what the daemon gave.
+"""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from pi_regress.engine.engine import Engine
+from pi_regress.inputs import Command, Gap, Kind, Samples
+from pi_regress.report.report import Event, FitReport, Report
+from pi_regress.times import SECOND, Millis
+
+LONGEST_SILENCE_REPORTED = 100  # reports; nothing was running, most likely
+
+
+class Stepper:
+    """Feeds an engine, checks its alarms and has it report, each when it is due.
+
+    Its callers speak in uptime. The engine's time is that plus `shift`.
+    """
+
+    def __init__(self, engine: Engine, report_every: Millis | None = None) -> None:
+        self.engine, self._report_every, self._checks_alarms = engine, report_every, False
+        self.now, self.shift = -1, 0
+        watched = (engine.fits[alarm.config.fit].config.every for alarm in engine.alarms.values())
+        shortest = max(SECOND, min(watched, default=0))
+        self._check_step = min(10 * SECOND, shortest)
+        self._longest_unchecked = shortest - shortest % self._check_step
+
+    def begin_alarms(self) -> None:
+        self._checks_alarms = bool(self.engine.alarms)
+
+    def begin_reports(self, every: Millis) -> None:
+        self._report_every = every
+
+    def start(self, uptime: Millis, shift: Millis, gap: Gap = Gap.KNOWN) -> list[Event]:
+        """Leap to a daemon's start. Return the ends of runs that fell due while none ran."""
+        self.now, self.shift = uptime - 1, shift
+        self.engine.start(uptime + shift, gap)
+        return [event._replace(time=uptime) for event in self.engine.advance(uptime + shift)]
+
+    def update(
+        self, batch: Sequence[Samples], commands: Sequence[Command], until: Millis
+    ) -> Iterator[Report | Event]:
+        """Go on to `until`, which nothing in `batch` or `commands` comes after."""
+        engine, shift = self.engine, self.shift
+        resets = deque(command for command in commands if command.kind is Kind.RESET)
+        fed = [0] * len(batch)
+        if shift:
+            batch = [s._replace(times=[time + shift for time in s.times]) for s in batch]
+
+        def coming() -> list[Millis]:
+            pairs = zip(batch, fed, strict=True)
+            return [s.times[index] - shift for s, index in pairs if index < len(s.times)]
+
+        while True:
+            report_at, check_at = self._next_multiple(self._report_every), inf
+            if self._checks_alarms:
+                check_at = self._next_multiple(self._longest_unchecked)
+                if self._check_step < self._longest_unchecked:
+                    check_at = min(check_at, self._next_early_check(coming()))
+            stop = int(min(until, report_at, check_at, resets[0].time if resets else inf))
+            due = {}
+            for index, samples in enumerate(batch):
+                start, end = fed[index], bisect_right(samples.times, stop + shift, fed[index])
+                if end > start:
+                    is_whole = end - start == len(samples.times)
+                    due[samples.sensor] = samples if is_whole else samples.rows(start, end)
+                    fed[index] = end
+            if due:
+                engine.update(due)
+            while resets and resets[0].time <= stop:
+                reset = resets.popleft()
+                if fit := engine.fit_called(reset.subject):
+                    fit.reset(reset.time + shift)
+            if stop == check_at:
+                engine.check_alarms(stop + shift)
+            for event in engine.advance(stop + shift):
+                yield event._replace(time=event.time - shift)
+            self.now = max(self.now, stop)
+            if stop == report_at:
+                yield (report := self.report_all())
+                if not due and all(fit.state in ("stale", "done") for fit in report.fits):
+                    self._skip_to(min([until, *coming(), *(reset.time for reset in resets)]))
+            if stop >= until:
+                return
+
+    def report(self, name: str, points: int = 0) -> FitReport:
+        return self.engine.report(name, self.now + self.shift, points)
+
+    def report_all(self) -> Report:
+        return Report(self.now, [self.report(name) for name in self.engine.fits])
+
+    def _next_multiple(self, step: Millis | None) -> float:
+        return (self.now // step + 1) * step if step else inf
+
+    def _next_early_check(self, coming: Sequence[Millis]) -> float:
+        """Between a slow sensor's samples, alarms are checked only when something has changed."""
+        moments = [*coming, *(time - self.shift for time in self.engine.alarm_deadlines())]
+        steps = (time + -time % self._check_step for time in moments)
+        return min((time for time in steps if time > self.now), default=inf)
+
+    def _skip_to(self, resumes: Millis) -> None:
+        is_long = resumes - self.now > LONGEST_SILENCE_REPORTED * (self._report_every or 0)
+        if is_long and max(self.engine.alarm_deadlines(), default=-inf) < self.now + self.shift:
+            self.now = resumes - 1

@@ -1,0 +1,15 @@
+"""Every model. A new one needs a file, and a line here."""
+
+from pi_regress.models import classifier, decay, line, multiple
+from pi_regress.models.base import Model, ModelSpec
+
+MODELS: tuple[type[Model], ...] = (
+    line.Line,
+    multiple.Multiple,
+    decay.Decay,
+    classifier.Classifier,
+)
+
+
+def model_for(spec: ModelSpec) -> type[Model] | None:
+    return next((m for m in MODELS if m.word == spec.name and m.accepts(spec)), None)

@@ -1,0 +1,92 @@
+"""A window as a list of segments that share one slope, each with an intercept of its own."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import inf
+from typing import Any
+
+from pi_regress.regression.blocks import block_edges
+from pi_regress.regression.sums import Sums
+from pi_regress.regression.window import Window
+
+Block = dict[int, Sums]
+"""The sums of some consecutive rows, by the number of the segment that they lie in."""
+
+
+class SegmentedWindow:
+    """A window whose key is time, and the breaks between its segments."""
+
+    def __init__(self, rows: Window) -> None:
+        self.rows = rows
+        self._breaks: list[tuple[float, float]] = []
+
+    def begin_segment(self, time: float, left_out_from: float = inf) -> None:
+        """Begin a segment with the next row, which comes at `time` or later.
+
+        A window that keeps its rows can also leave out the latest, from `left_out_from` on.
+        """
+        began = min(time, left_out_from)
+        if not len(self.rows) or (self._breaks and time <= self._breaks[-1][1]):
+            return
+        if self.rows.is_bounded:
+            oldest = self.rows.oldest(0)
+            self._breaks = [*(each for each in self._breaks if each[1] > oldest), (began, time)]
+        else:
+            self.rows.mark_end()
+
+    def segments(self) -> list[range]:
+        """The positions of each segment's rows. None is empty."""
+        rows = self.rows
+        whole = rows.positions()
+        gaps = [(rows.position_of(a), rows.position_of(b)) for a, b in self._breaks]
+        gaps += [(position, position) for position in rows.lasting_marks]
+        found, start = [], whole.start
+        for stop, resumes in sorted([*gaps, (whole.stop, whole.stop)]):
+            if stop > start:
+                found.append(range(start, stop))
+            start = max(start, resumes)
+        return found
+
+    def blocks(self, segments: Sequence[range]) -> list[Block]:
+        """Up to six blocks. Their edges depend only on the rows that are in the window now."""
+        edges = block_edges(segments[0].start, segments[-1].stop, on_marks=not self.rows.is_bounded)
+        cuts = sorted({*edges, *(end for each in segments for end in (each.start, each.stop))})
+        pieces = dict(zip(cuts, self.rows.sums_between(cuts), strict=False))
+        blocks = (
+            {
+                number: pieces[max(start, segment.start)]
+                for number, segment in enumerate(segments)
+                if segment.start < stop and start < segment.stop
+            }
+            for start, stop in pairwise(edges)
+        )
+        return list(filter(None, blocks))
+
+    def save(self) -> dict[str, Any]:
+        """All but the rows of a bounded window, which the caller must add again."""
+        return {"breaks": self._breaks} if self.rows.is_bounded else self.rows.save()
+
+    def load(self, saved: dict[str, Any]) -> None:
+        if self.rows.is_bounded:
+            self._breaks = [(began, resumes) for began, resumes in saved["breaks"]]
+        else:
+            self.rows.load(saved)
+
+
+def by_segment(blocks: Sequence[Block]) -> dict[int, Sums]:
+    """The sums of each whole segment, the latest last."""
+    found: dict[int, Sums] = {}
+    for block in blocks:
+        for number, sums in block.items():
+            found[number] = found[number] + sums if number in found else sums
+    return found
+
+
+def without_each(blocks: Sequence[Block]) -> list[list[Sums]]:
+    """For each block, the sums of the segments with that block left out."""
+    whole = by_segment(blocks)
+    rests = (
+        [sums - block[number] if number in block else sums for number, sums in whole.items()]
+        for block in blocks
+    )
+    return [[sums for sums in rest if sums.n] for rest in rests]
