@@ -17,6 +17,7 @@ as() { runuser -u "$1" -- "${@:2}"; }
 
 dpkg -i /root/pi-regress.deb >/dev/null
 check "installing enables the service" "systemctl is-enabled pi-regress"
+check "and leaves the mounts alone" "! systemctl is-enabled pi-regress-card"
 
 printf 'listener 1883 127.0.0.1\npassword_file /etc/mosquitto/users\n' >/etc/mosquitto/conf.d/test.conf
 mosquitto_passwd -c -b /etc/mosquitto/users me hunter2 && chown mosquitto /etc/mosquitto/users
