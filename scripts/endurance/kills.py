@@ -5,8 +5,7 @@ from benchmarks.daemon import CONFIG, ON_FAKE_BUS
 from benchmarks.measure import start
 
 from pi_regress.hardware.clock import Clock
-from pi_regress.storage.checkpoint import Checkpoint
-from pi_regress.storage.rows import Row
+from pi_regress.recovery.checkpoint import Checkpoint
 
 
 def main(folder):
@@ -19,12 +18,14 @@ def main(folder):
         killed = Clock().uptime()
         process.wait()
         texts = [path.read_text() for path in sorted(folder.glob("samples/room/*.csv"))]
-        rows = [Row.parse(line) for text in texts for line in text.splitlines()[1:]]
+        rows = [
+            row for text in texts for line in text.splitlines(True)[1:] for row in parse(line, 3)
+        ]
         assert all(rows) and len(rows) >= stored and all(text[-1:] == "\n" for text in texts)
         log = "".join(path.read_text() for path in folder.glob("fits.log"))
         assert all(line[:5] == "time=" and line[-1] == "\n" for line in log.splitlines(True))
-        assert Checkpoint.read(folder) or not (folder / "checkpoint").exists()
+        assert Checkpoint.read(folder / "checkpoint") or not (folder / "checkpoint").exists()
         stored = len(rows)
-        losses.append(killed - max(began, rows[-1].position.uptime / 1000 if rows else 0))
+        losses.append(killed - max(began, rows[-1].times[0] / 1000 if rows else 0))
     print(f"200 kills, {stored} rows, every file whole; the longest loss was {max(losses):.2f} s")
     assert max(losses) <= 1

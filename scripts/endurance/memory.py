@@ -14,3 +14,4 @@ def main(folder):
 
     soak(rig, 7 * DAY, calm=3600, seed=2, pace=20, faults=FAULTS[:-3], after_each=note_memory)
     print("MB by day:", *memory.values())
+    assert memory[6] - memory[2] <= 1, "memory goes on growing"

@@ -22,8 +22,6 @@ def main(folder):
     print("MB by day:", *memory.values())
     print("events:", dict(Counter(line["event"] for line in rig.logged() if "event" in line)))
     compared, different = disagreements(rig)
-    print(
-        f"{compared} lines compared; keys that differ:",
-        dict(Counter(key for keys in different for key in keys)),
-    )
-    assert set().union(*different) <= {"ci95", "eta", "eta_s"}  # see docs/reliability.md
+    print(f"{compared} lines and events compared, {len(different)} different", *different[:5])
+    assert compared > 100_000 and not different
+    assert memory[29] <= memory[2] + 10

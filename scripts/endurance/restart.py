@@ -6,6 +6,7 @@ from benchmarks.commands import configured
 from benchmarks.daemon import ON_FAKE_BUS
 from benchmarks.measure import peak_megabytes, start
 
+from pi_regress.config.load import load
 from pi_regress.control.client import ask
 from pi_regress.hardware.clock import Clock
 from pi_regress.storage.history import History
@@ -32,16 +33,12 @@ def main(folder):
     megabytes = peak_megabytes(process)
     process.terminate()
     process.wait()
-    new = [
-        t
-        for stored in History(folder).samples("room")
-        if stored.boot == 2
-        for t in stored.samples.times
-    ]
-    print(
-        f"first sample after {new[0] / 1000 - times[0]:.2f} s; longest gap {max(b - a for a, b in pairwise(new))} ms"
-    )
-    print(
-        f"{status['fits']['p']['n']} samples back after {times[-1] - times[0]:.1f} s, in {megabytes:.0f} MB"
-    )
-    print(f"the watchdog waited at most {max(b - a for a, b in pairwise(times[1:])):.2f} s")
+    stretches = (stored.stretch for stored in History(load(config)).samples("room"))
+    new = [time for each in stretches if each.first.position.boot == 2 for time in each.times]
+    first, gap = new[0] / 1000 - times[0], max(b - a for a, b in pairwise(new))
+    count, unfed = status["fits"]["p"]["n"], max(b - a for a, b in pairwise(times[1:]))
+    print(f"first sample after {first:.2f} s; longest gap {gap} ms")
+    print(f"{count} samples back after {times[-1] - times[0]:.1f} s, in {megabytes:.0f} MB")
+    print(f"the watchdog waited at most {unfed:.2f} s")
+    # The history ends a minute before this machine's boot.
+    assert count >= 14 * 86400 - 120 - times[-1] and first < 2 and gap < 1500 and unfed < 2

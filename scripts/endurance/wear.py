@@ -2,6 +2,7 @@ import subprocess
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.daemon import ON_FAKE_BUS
 from benchmarks.measure import start
@@ -16,7 +17,8 @@ while True:
     db.commit()
     time.sleep(1 - time.time() % 1)
 """
-MOUNTS = {"as the package mounts it": "noatime,commit=30", "with ext4's 5 s commits": "noatime"}
+MOUNTS = {"as the image mounts it": "noatime,commit=30", "with ext4's 5 s commits": "noatime"}
+MOST_MEGABYTES = {"noatime,commit=30": 100, "noatime": 200}
 
 
 def card(stack, place, options):
@@ -38,18 +40,24 @@ def card(stack, place, options):
 
 def main(folder):
     with ExitStack() as stack:
-        meters = {}
+        meters, runtime = {}, stack.enter_context(TemporaryDirectory(dir="/dev/shm"))
         for index, (mount, options) in enumerate(MOUNTS.items()):
             for who in ("pi-regress", "SQLite"):
                 place = folder / f"{who}{index}"
-                meters[f"{who}, {mount}"] = card(stack, place, options)
+                meters[who, mount] = card(stack, place, options)
                 (place / "c.yaml").write_text("sensors: {room: {driver: bme280}}\nlog: {dir: .}")
                 ours = (*ON_FAKE_BUS, "run", "--config", place / "c.yaml")
-                process = start(*(("-c", SQLITE, place / "db") if who == "SQLite" else ours))
+                arguments = ("-c", SQLITE, place / "db") if who == "SQLite" else ours
+                process = start(*arguments, RUNTIME_DIRECTORY=runtime)
                 stack.callback(process.wait)
                 stack.callback(process.kill)
         time.sleep(40)
         before = {name: meter() for name, meter in meters.items()}
         time.sleep(SECONDS)
-        for name, meter in meters.items():
-            print(f"{name}: {(meter() - before[name]) / SECONDS * 86400 / 1e6:.0f} MB a day")
+        daily = {
+            key: (meter() - before[key]) / SECONDS * 86400 / 1e6 for key, meter in meters.items()
+        }
+    for (who, mount), megabytes in daily.items():
+        print(f"{who}, {mount}: {megabytes:.0f} MB a day")
+    for mount, options in MOUNTS.items():
+        assert daily["pi-regress", mount] <= MOST_MEGABYTES[options]
