@@ -5,19 +5,21 @@ import json
 import os
 import socket
 import struct
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pi_regress.connections import RequestServer
 from pi_regress.control.client import SOCKET, Message, runtime_file, snapshot_path, socket_address
-from pi_regress.control.requests import PATIENCE_SECONDS, RequestQueue
+from pi_regress.control.requests import RequestQueue
 
 ADMINISTRATORS = ("adm", "sudo")
 
 
 class ControlServer:
+    """The server on the control socket: one line of JSON in, one object out."""
+
     def __init__(self, log_dir: Path, requests: RequestQueue) -> None:
         self._requests = requests
         in_memory = runtime_file(log_dir, ".sock")
@@ -33,7 +35,7 @@ class ControlServer:
             raise
         _admit_administrators(self.path)
         self._listener.listen()
-        threading.Thread(target=self._serve, name="control", daemon=True).start()
+        self._server = RequestServer("control", self._listener, _has_line, self._answer)
 
     def leave_snapshot(self, status: Callable[[], Message]) -> None:
         """Only where it does not wear the card."""
@@ -44,24 +46,20 @@ class ControlServer:
                 draft.replace(snapshot_path(self.path))
 
     def close(self) -> None:
+        self._server.close()
         with suppress(OSError):
-            self._listener.shutdown(socket.SHUT_RDWR)
             self.path.unlink()
-        self._listener.close()
 
-    def _serve(self) -> None:
-        with suppress(OSError):
-            while True:
-                connection, _ = self._listener.accept()
-                with connection, suppress(OSError, ValueError, RecursionError):
-                    self._answer(connection)
+    def _answer(self, received: bytes) -> bytes:
+        with suppress(ValueError, RecursionError):
+            request: Any = json.loads(received.partition(b"\n")[0])
+            if isinstance(request, dict):
+                return json.dumps(self._requests.ask(request)).encode()
+        return b""
 
-    def _answer(self, connection: socket.socket) -> None:
-        connection.settimeout(PATIENCE_SECONDS)
-        with connection.makefile("rb") as lines:
-            request: Any = json.loads(lines.readline(4096))
-        if isinstance(request, dict):
-            connection.sendall(json.dumps(self._requests.ask(request)).encode())
+
+def _has_line(received: bytes) -> bool:
+    return b"\n" in received
 
 
 def _admit_administrators(path: Path) -> None:

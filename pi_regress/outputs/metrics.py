@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 
-from prometheus_client import CollectorRegistry, start_http_server
+from prometheus_client import CollectorRegistry, make_wsgi_app
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from pi_regress.config.values import MetricsConfig
+from pi_regress.outputs.http_server import serve_http
 from pi_regress.report.fields import FIELDS, TEXT
 from pi_regress.report.report import Status
 from pi_regress.times import SECOND, UNITS
@@ -56,9 +57,10 @@ class Metrics(Collector):
         """The service does not wait for the network, so its address may not exist yet."""
         registry, has_failed = CollectorRegistry(), False
         registry.register(self)
+        app = make_wsgi_app(registry)
         while not self._closing.wait(RETRY_SECONDS * has_failed):
             try:
-                start_http_server(self._settings.port, self._settings.listen, registry)
+                server = serve_http(self._settings.listen, self._settings.port, app)
             except OSError as error:
                 if not has_failed:
                     self._note(
@@ -68,6 +70,8 @@ class Metrics(Collector):
                 has_failed = True
             else:
                 self._note("metrics_up", listen=self._settings.listen, port=self._settings.port)
+                self._closing.wait()
+                server.close()
                 return
 
 
