@@ -29,20 +29,20 @@ class RequestServer:
     ) -> None:
         self._listener, self._is_whole, self._answer = listener, is_whole, answer
         self._clients: list[_Client] = []  # the oldest first
-        self._is_closed = False
+        self._closing = threading.Event()
         listener.setblocking(False)
         threading.Thread(target=self._serve, name=name, daemon=True).start()
 
     def close(self) -> None:
         """Stop listening. The thread is not awaited, as `answer` may be waiting for the caller."""
-        self._is_closed = True
+        self._closing.set()
         with suppress(OSError):
             self._listener.shutdown(socket.SHUT_RDWR)
 
     def _serve(self) -> None:
         clients = self._clients
         with self._listener:
-            while not self._is_closed:
+            while not self._closing.is_set():
                 ready = self._wait()
                 for client in [c for c in clients if c.connection.fileno() in ready]:
                     if not client.advance():
@@ -68,7 +68,7 @@ class RequestServer:
         try:
             connection, _ = self._listener.accept()
         except OSError:
-            time.sleep(0.1)  # with no files to spare, the listener stays ready and this would spin
+            self._closing.wait(0.1)  # out of files, the listener stays ready and this would spin
         else:
             connection.setblocking(False)
             self._clients.append(_Client(connection, self._exchange(connection)))
