@@ -1,13 +1,10 @@
 """Sampling, and what is particular to single drivers."""
 
 import sys
-from importlib.util import find_spec
 from itertools import pairwise
-from unittest.mock import MagicMock
 
 import pytest
 
-from pi_regress.hardware.pins import header_factory
 from pi_regress.runtime.scheduler import Task
 from pi_regress.simulation import oled, word_chips
 from tests.drivers import attach_chip
@@ -165,21 +162,3 @@ def test_a_command_is_read_and_restarted_when_it_dies(rig, line, expected):
     wait_until(lambda: rig.run_for(0.2) or len(rig.rows("mine")) >= 2)
     assert {(row["temp"], row["rh"]) for row in rig.rows("mine")} == {tuple(expected)}
     assert "ended" in rig.logged(event="sensor_down")[0]["cause"]
-
-
-def test_the_header_chip_is_found_by_its_label(tmp_path, monkeypatch):
-    if not find_spec("gpiozero.pins.lgpio"):
-        pytest.skip("this gpiozero has no lgpio factory")
-    labels, closed = {0: "gpio-brcmstb", 13: "pinctrl-rp1"}, []
-    lgpio = MagicMock(
-        error=OSError,
-        gpiochip_open=lambda number: number + 100,
-        gpiochip_close=closed.append,
-        gpio_get_chip_info=lambda handle: [0, 54, "", labels[handle - 100]],
-    )
-    monkeypatch.setitem(sys.modules, "lgpio", lgpio)
-    monkeypatch.delenv("GPIOZERO_PIN_FACTORY", raising=False)
-    for number in labels:
-        (tmp_path / f"gpiochip{number}").touch()
-    factory = header_factory(tmp_path)
-    assert (factory.chip, factory._handle, closed) == (13, 113, [100])

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Board:
+    """A Pi's hardware: its clock, sysfs, I2C buses and pins."""
+
     def __init__(self, clock: Clock | None = None, sysfs: Path = Path("/sys")) -> None:
         self.clock, self.sysfs = clock or Clock(), sysfs
         self._buses: dict[int, Bus] = {}
@@ -31,7 +33,9 @@ class Board:
     def pins(self) -> Pins:
         with self._opening_pins:
             if self._pins is None:
+                from pi_regress.hardware.gpiochip import HeaderChip
                 from pi_regress.hardware.pins import Pins, header_factory
 
-                self._pins = Pins(header_factory())
+                chip = HeaderChip()
+                self._pins = Pins(header_factory(chip), chip)
             return self._pins

@@ -1,43 +1,44 @@
 """A push button to ground: a press turns the page, a hold starts a run."""
 
+from collections import deque
 from collections.abc import Callable
 from math import inf
 
 from pi_regress.hardware.board import Board
+from pi_regress.hardware.gpiochip import Edge
 
 HOLD_SECONDS = 1.0
 BOUNCE_SECONDS = 0.03
 
 
 class Button:
+    """The presses and holds of a button. It calls `wake` when it is let go."""
+
     def __init__(self, board: Board, pin: int, wake: Callable[[], None]) -> None:
         self._clock, self._wake = board.clock, wake
         self._down_since = inf
-        self._presses = self._holds = 0
-        self._seen = (0, 0)
-        self._counted_hold = -inf
-        self._pin = board.pins().input(pin, "up")
-        self._pin.watch(self._on_edge)
+        self._unseen: deque[Edge] = deque()
+        self._edges = board.pins().edges(pin, "up", "both", BOUNCE_SECONDS)
+        self._edges.watch(self._on_edge)
 
     def poll(self) -> tuple[int, bool]:
         """The presses since the last poll, and whether a hold has begun. It need not end first."""
-        self._count_hold(self._down_since)
-        (presses, holds), self._seen = self._seen, (self._presses, self._holds)
-        return self._seen[0] - presses, self._seen[1] > holds
+        presses, is_held = 0, False
+        while self._unseen:
+            edge = self._unseen.popleft()
+            if edge.is_high:
+                seconds_down = edge.seconds - self._down_since
+                presses += 0 <= seconds_down < HOLD_SECONDS
+                is_held |= seconds_down >= HOLD_SECONDS
+            self._down_since = inf if edge.is_high else edge.seconds
+        if self._clock.uptime() - self._down_since >= HOLD_SECONDS:
+            is_held, self._down_since = True, inf  # so that letting go is nothing more
+        return presses, is_held
 
     def close(self) -> None:
-        self._pin.close()
+        self._edges.close()
 
-    def _count_hold(self, since: float) -> bool:
-        is_hold = self._clock.uptime() - since >= HOLD_SECONDS
-        if is_hold and since != self._counted_hold:
-            self._counted_hold = since
-            self._holds += 1
-        return is_hold
-
-    def _on_edge(self, seconds: float, is_high: bool) -> None:
-        now, since = self._clock.uptime(), self._down_since
-        self._down_since = inf if is_high else now
-        if is_high and now - since >= BOUNCE_SECONDS:
-            self._presses += not self._count_hold(since)
+    def _on_edge(self, edge: Edge) -> None:
+        self._unseen.append(edge)
+        if edge.is_high:
             self._wake()

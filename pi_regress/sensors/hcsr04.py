@@ -4,7 +4,6 @@ gpiozero's own DistanceSensor blocks when there is no echo and repeats its last 
 unplugged, so this times the echo pin's edges itself.
 """
 
-from collections import deque
 from collections.abc import Mapping
 
 from pi_regress.errors import DeviceError
@@ -19,6 +18,8 @@ PINGS, PING_SECONDS = 3, 0.06
 
 
 class HCSR04(Sensor):
+    """A sensor for the distance that an HC-SR04's pings agree on."""
+
     options = ("trigger", "echo")
     channels: Mapping[str, str] = {"distance": "m"}
     fastest = 200
@@ -27,26 +28,25 @@ class HCSR04(Sensor):
         super().__init__(settings)
         self._pins = settings["trigger"].pin(), settings["echo"].pin()
         self.use_pins(*self._pins)
-        self._edges: deque[tuple[float, bool]] = deque(maxlen=4)
         self._previous: float | None = None
 
     def set_up(self, board: Board) -> None:
         self._trigger = self.hold(board.pins().output(self._pins[0]))
-        echo = self.hold(board.pins().input(self._pins[1], "down"))
-        echo.watch(lambda seconds, is_high: self._edges.append((seconds, is_high)))
+        self._echo = self.hold(board.pins().edges(self._pins[1], "down", "both"))
 
     def measure(self) -> Steps[Values]:
         echoes, answered = [], False
         for _ in range(PINGS):
-            self._edges.clear()
+            self._echo.read()  # whatever came before is no answer to this ping
             self._trigger.on()
             yield 1e-5
             self._trigger.off()
             yield PING_SECONDS
-            answered |= bool(self._edges)
-            match list(self._edges):
-                case [(rose, True), (fell, False)]:
-                    echoes.append((fell - rose) * METRES_PER_ECHO_SECOND)
+            edges = self._echo.read()
+            answered |= bool(edges)
+            # A short echo may be over before the kernel reads its level, so the first can say low.
+            if len(edges) == 2 and not edges[1].is_high:
+                echoes.append((edges[1].seconds - edges[0].seconds) * METRES_PER_ECHO_SECOND)
         if not answered:
             raise DeviceError(f"nothing on the echo pin, {self.place}; check the wires", "no echo")
         metres = self._agreed(sorted(echo for echo in echoes if NEAREST <= echo <= FARTHEST))

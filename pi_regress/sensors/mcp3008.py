@@ -10,6 +10,8 @@ HIGHEST = 1023
 
 
 class MCP3008(Sensor):
+    """A sensor for the voltages on an MCP3008's eight inputs."""
+
     options = ("inputs", "select", "vref")
     fastest = 10
 

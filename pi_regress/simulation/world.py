@@ -41,13 +41,13 @@ class World(Board):
     def pins(self) -> Pins:
         from pi_regress.hardware.pins import Pins
 
-        return Pins(self.header.factory)
+        return Pins(self.header.factory, self.header)
 
     @cached_property
     def header(self) -> Header:
         from pi_regress.simulation.pins import Header
 
-        return Header(self.clock)
+        return Header(self.clock, self.script)
 
     def attach(self, address: int, chip: C, bus: int = 1) -> C:
         self.bus(bus).chips[address] = chip
