@@ -6,6 +6,7 @@ from benchmarks.measure import start
 
 from pi_regress.hardware.clock import Clock
 from pi_regress.recovery.checkpoint import Checkpoint
+from pi_regress.storage.rows import parse
 
 
 def main(folder):
