@@ -19,6 +19,11 @@ fits:
   barometer: {y: room.pressure, window: 20min, target: 990}
   recent: {y: room.temperature, window: 300 samples}
   drift: {y: room.temperature, x: [time, probe.temperature], window: run}
+  level: {y: probe.temperature, window: 15min, target: 27, restart_on: {rise: 2}}
+  cycle: {y: probe.temperature, window: run, target: {below: 23}, restart_on: {rise: 2}}
+  towards: {y: probe.temperature, model: exponential, baseline: room.temperature, window: 10min}
+  end: {y: probe.temperature, model: exponential, window: 100 samples, target: 28}
+  day: {y: room.pressure, window: 1d, target: 990}
   timed: {y: probe.temperature, settle: 1min, length: 10min, pass: {slope_above: 0}}
 alarms:
   silent: {fit: timed, stale: true, for: 5s}
@@ -48,11 +53,15 @@ def soak(rig, seconds, calm, seed, faults=FAULTS, pace=1, after_each=lambda: Non
     def wave(mean, period):
         return lambda: mean + 3 * math.sin(rig.clock.elapsed / period) + rng.gauss(0, 0.02)
 
+    def untidy():
+        refill, spike = 4 * (rig.clock.elapsed // 2500 % 2), 9 * (rng.random() < 0.01)
+        return wave(23, 700)() + refill + spike
+
     chips = {
         0x76: rig.attach(
             0x76, BME280(rig.clock, temperature=wave(21, 5000), pressure=wave(1000, 3000))
         ),
-        0x48: rig.attach(0x48, TMP102(rig.clock, temperature=wave(25, 700))),
+        0x48: rig.attach(0x48, TMP102(rig.clock, temperature=untidy)),
     }
     rig.begin(CONFIG, log="every: 1min", pace=pace)
     while rig.clock.elapsed < seconds:
@@ -96,7 +105,7 @@ def disagreements(rig):
         if "slope" in line and "event" not in line:
             other = by_time.get((line["time"], line["fit"], line.get("clock")))
             following = (
-                e.get("event") for e in logged[index : index + 12] if e["time"] != line["time"]
+                e.get("event") for e in logged[index : index + 24] if e["time"] != line["time"]
             )
             if not other and next(following, "stop") in ("stop", "start"):
                 continue  # reported after the last sample before a restart, where the record ends

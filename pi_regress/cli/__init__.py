@@ -20,6 +20,7 @@ COMMANDS = {
     "watch": "plot them live",
     "reset": "start a new run",
     "replay": "run stored samples, or tables, through the fits",
+    "backtest": "say how the forecasts and alarms would have done",
     "export": "write stored samples or fits as one CSV",
     "fit": "fit a line, a curve or several x to any table",
     "classify": "learn a two-state label from a table",

@@ -3,12 +3,13 @@
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from datetime import datetime
 
 from pi_regress.cli import options
 from pi_regress.control.client import Message, ask
-from pi_regress.displays.numbers import number, r_squared
+from pi_regress.report.numbers import r_squared
+from pi_regress.report.wording import quantity, remarks_on, slope_of, value_of
 from pi_regress.terminal import columns
-from pi_regress.times import SECOND, format_duration
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +24,9 @@ def run(arguments: Namespace) -> None:
         return
     fits = status["fits"].values()
     rows = [["FIT", "STATE", "VALUE", "SLOPE", "R²", "N"], *map(_fit_row, fits)]
-    remarks = [f"{fit['fit']}: {remark}" for fit in fits for remark in remarks_on(fit)]
+    remarks = [
+        f"{fit['fit']}: {remark}" for fit in fits for remark in remarks_on(fit, time_of(status))
+    ]
     sensors = [["SENSOR", "DRIVER", "ERRORS", "MISSED", "REJECTED", "READINGS"]]
     sensors += [_sensor_row(name, sensor) for name, sensor in status["sensors"].items()]
     alarms = [[name, "ON" if is_on else "off"] for name, is_on in status["alarms"].items()]
@@ -50,53 +53,8 @@ def warnings(status: Message) -> Iterator[str]:
             yield f"{name}: {sensor['fault']}"
 
 
-def slope_of(fit: Message) -> str:
-    if fit["slope"] is None:
-        return "--"
-    mark = {1: "↑", -1: "↓", 0: "+" if fit["slope"] > 0 else "-" * (fit["slope"] < 0)}[
-        fit["direction"]
-    ]
-    interval = "" if fit["ci95"] is None else f" ±{number(fit['ci95'], 2)}"
-    return f"{mark}{number(abs(fit['slope']), 4)}{interval} {fit['unit'] or ''}".rstrip()
-
-
-def value_of(fit: Message) -> str:
-    return fit.get("class") or _quantity(fit["value"], fit["value_unit"])
-
-
-def remarks_on(fit: Message) -> Iterator[str]:
-    if fit["state"] == "done":
-        reason = f" ({fit['reason']})" if fit["reason"] else ""
-        yield f"run {fit['run']}: {fit['verdict'] or 'done'}{reason}"
-    if fit["remaining_s"]:
-        yield f"run {fit['run']}: {format_duration(fit['remaining_s'] * SECOND)} to go"
-    if fit["state"] == "idle":
-        yield f"start it with the button, or `pi-regress reset {fit['fit']}`"
-    if fit.get("rate") is not None:
-        life = (
-            f", half-life {format_duration(fit['half_life_s'] * SECOND)}"
-            if fit["half_life_s"]
-            else ""
-        )
-        yield f"rate {number(fit['rate'], 4)} ±{number(fit['rate_ci95'], 2)} /{fit['per']}{life}"
-    target = _quantity(fit["target"], fit["value_unit"])
-    if fit.get("eta_s") is not None:
-        basis = "" if "rate" in fit or fit["degree"] > 1 else " at this rate"
-        yield f"{target} in about {format_duration(fit['eta_s'] * SECOND)}{basis}"
-    elif fit.get("eta"):
-        yield (
-            f"{target} has been reached" if fit["eta"] == "reached" else f"not heading for {target}"
-        )
-    if fit.get("waiting_for"):
-        yield f"no reading from {fit['waiting_for']}"
-    if fit.get("collinear"):
-        yield f"no answer, because these are constant or follow from each other: {fit['collinear']}"
-    if fit.get("extrapolated"):
-        yield "a reading is outside the range that its calibration holds for"
-    if fit.get("partial"):
-        yield "the run's first samples have been deleted, so these numbers cover only the rest"
-    if fit.get("coefficients") and "calibrate" not in fit:
-        yield "coefficients " + ", ".join(number(each, 7, 14) for each in fit["coefficients"])
+def time_of(status: Message) -> datetime | None:
+    return datetime.fromisoformat(status["time"]) if status["clock"] == "set" else None
 
 
 def _fit_row(fit: Message) -> list[str]:
@@ -117,9 +75,5 @@ def _calibration(fit: Message) -> list[str]:
 def _sensor_row(name: str, sensor: Message) -> list[str]:
     channels = sensor["channels"].values()
     counts = (sensor["errors"], sensor["missed"], sum(each["rejected"] for each in channels))
-    readings = ", ".join(_quantity(each["value"], each["unit"]) for each in channels)
+    readings = ", ".join(quantity(each["value"], each["unit"]) for each in channels)
     return [name, sensor["driver"], *map(str, counts), readings]
-
-
-def _quantity(value: float | None, unit: str) -> str:
-    return "--" if value is None else f"{value:.6g} {unit}".rstrip()

@@ -8,15 +8,13 @@ from itertools import zip_longest
 from textwrap import wrap
 
 from pi_regress.cli import options
-from pi_regress.cli.status import remarks_on, slope_of, value_of, warnings
+from pi_regress.cli.status import time_of, warnings
 from pi_regress.control.client import Message, ask
-from pi_regress.displays.numbers import number, r_squared
-from pi_regress.displays.plot import rasterise
+from pi_regress.outputs.chart import chart
+from pi_regress.report.numbers import number, r_squared
+from pi_regress.report.wording import remarks_on, slope_of, value_of
 from pi_regress.terminal import framed, live_screen
 from pi_regress.times import format_duration
-
-_BRAILLE_BITS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
-POINT = "•"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +44,7 @@ def frame(status: Message, width: int, height: int) -> list[str]:
         f"{fit['fit']} ({fit['state']}): {value_of(fit)}",
         f"slope {slope_of(fit)}",
         f"R² {r_squared(fit['r2'], 4)}, n = {fit['n'] or 0}",
-        *remarks_on(fit),
+        *remarks_on(fit, time_of(status)),
         *(f"ALARM {name}" for name, is_on in status["alarms"].items() if is_on),
         *warnings(status),
     ]
@@ -62,28 +60,10 @@ def frame(status: Message, width: int, height: int) -> list[str]:
 
 
 def _chart(fit: Message, width: int, height: int) -> list[str]:
-    if not fit.get("plot") or not fit["plot"]["points"] or height < 5 or width < 24:
+    if "plot" not in fit:
         return []
-    points, curve = fit["plot"]["points"], fit["plot"]["curve"]
-    xs, ys = zip(*points, *curve, strict=True)
-    labels = {0: number(max(ys), 6, 9), height - 3: number(min(ys), 6, 9)}
-    margin = max(map(len, labels.values()))
-    across, down = width - margin - 1, height - 2
-    dots, line = rasterise(points, curve, 2 * across, 4 * down)
-    cells = [[0] * across for _ in range(down)]
-    for x, y in line:
-        cells[y // 4][x // 2] |= _BRAILLE_BITS[x % 2][y % 4]
-    marked = {(x // 2, y // 4) for x, y in dots}
-    rows = [
-        f"{labels.get(row, ''):>{margin}}{'┤' if row in labels else '│'}"
-        + "".join(
-            chr(0x2800 + bits) if bits else POINT if (column, row) in marked else " "
-            for column, bits in enumerate(cells[row])
-        ).rstrip()
-        for row in range(down)
-    ]
-    left, right = number(min(xs), 5), f"{number(max(xs), 5)} ({fit['x'][0]})"
+    xs = [x for x, _ in fit["plot"]["points"]]
+    ends = number(min(xs), 5), f"{number(max(xs), 5)} ({fit['x'][0]})"
     if fit["x"][0] == "time":
-        left, right = f"{format_duration(max(xs) - min(xs))} earlier", "latest"
-    axis = f"{' ' * margin}└{'─' * across}"
-    return [*rows, axis, f"{' ' * margin} {left}{right:>{max(0, across - len(left))}}"]
+        ends = f"{format_duration(max(xs) - min(xs))} earlier", "latest"
+    return chart(fit["plot"]["points"], fit["plot"]["curve"], ends, width, height)

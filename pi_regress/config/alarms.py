@@ -9,7 +9,7 @@ from pi_regress.times import SECOND
 
 MOST_ALARMS = 500
 _LEVELS = ("slope_above", "slope_below", "value_above", "value_below")
-_CONDITIONS = (*_LEVELS, "eta_below", "stale", "class")
+_CONDITIONS = (*_LEVELS, "slope_within", "eta_below", "stale", "class")
 
 
 def read_alarm(name: str, setting: Setting, fits: Mapping[str, FitConfig]) -> AlarmConfig:
@@ -33,7 +33,12 @@ def read_alarm(name: str, setting: Setting, fits: Mapping[str, FitConfig]) -> Al
     elif key.startswith("slope") and fit.spec.terms.slope_term is None:
         condition.fail("a curve against another channel has no one slope")
     else:
-        limit = read_limit(setting, key)
+        is_within = key == "slope_within"
+        limit = (
+            Limit("|slope|", -1, condition.number(least=1e-100))
+            if is_within
+            else read_limit(setting, key)
+        )
         hysteresis = slack.number(least=0) if slack else None
     if slack and limit is None:
         slack.fail(f"does not apply to `{key}`; use `for`")

@@ -24,7 +24,7 @@ MOST_DEGREE = 5
 TO_KELVIN = {"°C": (273.15, 1), "C": (273.15, 1), "K": (0, 1), "°F": (459.67, 5 / 9)}
 _RUN_KEYS = ("start", "settle", "length", "until", "pass")
 _KEYS = ("y", "x", "label", "window", "min_span", "per", "degree", "model", "baseline", "target")
-_MORE_KEYS = ("compensate", "restart_on", "coefficients", "classes")
+_MORE_KEYS = ("compensate", "restart_on", "spikes", "coefficients", "classes")
 _SHORT_LABELS = {"temperature": "Temp", "pressure": "Press", "humidity": "Humid", "co2": "CO2"}
 
 
@@ -66,7 +66,8 @@ def read_fit(name: str, setting: Setting, sensors: Sensors) -> FitConfig:
         ),
         degree=setting["degree"].integer(1, 1, MOST_DEGREE),
         per=per.pick("time unit", UNIT_NAMES, per.text("h").removeprefix("1").strip()),
-        baseline=_baseline(setting["baseline"], sensors) if model == "exponential" else None,
+        baseline=_baseline(setting["baseline"], sensors) if setting["baseline"] else None,
+        keeps_spikes=setting["spikes"].choice("answer", ("drop", "keep"), "drop") == "keep",
         gas=_gas(setting["compensate"], sensors) if setting["compensate"] else None,
         target=_target(setting["target"]) if setting["target"] else None,
         restart_on=_jumps(setting["restart_on"]) if setting["restart_on"] else (),
@@ -182,14 +183,20 @@ def _classifier(name: str, label: str, setting: Setting, sensors: Sensors) -> Fi
     if len(classes) != 2 or classes[0].casefold() == classes[1].casefold():
         setting["classes"].fail("needs two different names")
     fit = FitConfig(name, label, xs[0], sensors[xs[0].sensor].every, "perceptron", xs, samples=2)
-    return fit._replace(min_samples=1, coefficients=coefficients, classes=tuple(classes))
+    return fit._replace(
+        min_samples=1, keeps_spikes=True, coefficients=coefficients, classes=tuple(classes)
+    )
 
 
 def _refuse_contradictions(fit: FitConfig, setting: Setting) -> None:
     contradictions = (
         (len(set(fit.xs)) < len(fit.xs) or fit.y in fit.xs, "x", "names a channel twice, or y"),
         (fit.degree > 1 and len(fit.xs) > 1, "degree", "works with one x only"),
-        (setting["baseline"] and fit.baseline is None, "baseline", "needs `model: exponential`"),
+        (
+            setting["baseline"] and fit.model != "exponential",
+            "baseline",
+            "needs `model: exponential`",
+        ),
         (fit.baseline == fit.y, "baseline", "must not be y itself"),
         (fit.target and None not in fit.xs, "target", "a forecast needs time among the x"),
         (fit.run and fit.is_sliding, "window", f"must be `run` to use {', '.join(_RUN_KEYS)}"),

@@ -22,7 +22,10 @@ def read_sensor(name: str, setting: Setting) -> SensorConfig:
     driver = kind(setting.allow("driver", "every", "channels", *kind.options))
     every = setting["every"].duration(max(driver.usual_every, driver.fastest), driver.fastest)
     driver.every = every
-    channels = {key: Channel(name, key, unit) for key, unit in driver.channels.items()}
+    channels = {
+        key: Channel(name, key, unit, is_discrete=driver.is_discrete)
+        for key, unit in driver.channels.items()
+    }
     for key, details in setting["channels"].named(MOST_CHANNELS):
         if key.casefold() in RESERVED_CHANNELS:
             details.fail("the sample log needs this name for a column of its own; choose another")

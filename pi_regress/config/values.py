@@ -28,6 +28,8 @@ class Channel(NamedTuple):
     """A polynomial in the driver's reading, constant first."""
     calibrated_for: tuple[float, float] | None = None
     valid: tuple[float, float] | None = None
+    is_discrete: bool = False
+    """It counts, or has two states, so no reading of it is a spike."""
 
     def __str__(self) -> str:
         return f"{self.sensor}.{self.name}"
@@ -95,6 +97,7 @@ class FitConfig(NamedTuple):
     """Its side is 0 where the target may be approached from either."""
     restart_on: tuple[Limit, ...] = ()
     run: RunConfig | None = None
+    keeps_spikes: bool = False
     coefficients: tuple[float, ...] = ()
     classes: tuple[str, ...] = ()
     """A classifier's names for a score of at most zero, and above."""
@@ -133,7 +136,10 @@ class FitConfig(NamedTuple):
     def info(self) -> FitInfo:
         spec, model = self.spec, self.model_class
         keys = [*model.keys(spec), "extrapolated", "waiting_for"]
-        keys += ["eta", "eta_s"] * bool(self.target) + ["partial"] * (not self.is_sliding)
+        keys += ["spikes", "segments"] * ("n" in keys)
+        keys += ["eta", "eta_s", "eta_low_s", "eta_high_s"] * bool(self.target) + ["partial"] * (
+            not self.is_sliding
+        )
         keys += ["run", "verdict", "reason"] * bool(self.run)
         x = self.xs[spec.terms.slope_term or 0]
         per = self.per if x is None else x.unit

@@ -19,16 +19,23 @@ class Alarm:
         self.config, self._target, self._readings = config, target, readings
         self.is_on = False
         self._contrary_since: Millis | None = None
+        self._paused_since: Millis | None = None
         self._fears_above: bool | None = None
 
     def update(self, now: Millis, awake_since: Millis, report: FitReport) -> bool:
         """Return whether the alarm has just changed."""
+        limit = self.config.limit
+        if report.is_confirming and limit and limit.quantity != "value":
+            self._paused_since = self._paused_since or now
+            return False
+        paused_since, self._paused_since = self._paused_since, None
         applies = self._applies(now, awake_since, report)
         if applies is None or applies == self.is_on:
             self._contrary_since = None
             return False
         if self._contrary_since is None:
-            self._contrary_since = now
+            # A refill that has been confirmed was one from its first reading on.
+            self._contrary_since = paused_since if self.is_on and paused_since else now
         if now - self._contrary_since < self.config.delay:
             return False
         self.is_on, self._contrary_since = applies, None
@@ -36,7 +43,7 @@ class Alarm:
 
     def forget_progress(self) -> None:
         """Count its `for` from the beginning again."""
-        self._contrary_since = None
+        self._contrary_since = self._paused_since = None
 
     def deadlines(self, awake_since: Millis) -> Iterator[Millis]:
         """When it last had news, and when it may change without any."""
@@ -53,6 +60,12 @@ class Alarm:
         # A reading needs no warming up.
         if limit is None or not (limit.quantity == "value" or report.state in ("ok", "done")):
             return None
+        if limit.quantity == "|slope|":  # the far end of its interval
+            return (
+                None
+                if report.get("ci95") is None
+                else abs(report.get("slope")) + report.get("ci95")
+            )
         found: float | None = report.get(limit.quantity)
         return self._eta(report) if limit.quantity == "eta" else found
 
@@ -97,7 +110,7 @@ class Alarm:
         return min(4 * (report.scatter or 0), max(abs(limit.level) / 100, 0.1))
 
     def _eta(self, report: FitReport) -> float | None:
-        wait, target, value = report.wait, self._target, report.get("value")
+        wait, target, value = report.wait, self._target, report.level
         if wait is None or target is None or value is None:
             return None
         is_above, is_reached = bool(value > target.level), report.get("eta") == "reached"

@@ -131,7 +131,7 @@ class Engine:
         self._sources[samples.sensor.casefold()] = samples.source
         for fit in self.fits.values():
             if any(channel.sensor == samples.sensor for channel in fit.config.channels):
-                fit.interrupt(samples.times[0], Gap.UNKNOWN, "sensor changed")
+                fit.interrupt(samples.times[0], None, "sensor changed")
 
     def _announce(self, now: Millis, name: str, fields: Mapping[str, Any]) -> None:
         self._events.append(Event(now, name, fields))

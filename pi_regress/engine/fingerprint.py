@@ -22,8 +22,14 @@ def of_sums(fit: FitConfig) -> str:
         baseline=_channel(fit.baseline) if isinstance(fit.baseline, Channel) else fit.baseline,
         gas=gas and [_channel(gas.temperature), gas.temperature.unit, gas.ambient],
         restart_on={jump.quantity: jump.level for jump in fit.restart_on} or None,
+        keeps_spikes=fit.keeps_spikes or None,
         run=run and [run.settle, run.length, run.until and [run.until.side, run.until.level]],
     )
+
+
+def of_readings(fit: FitConfig) -> str:
+    """What the numbers in an earlier run's curve mean."""
+    return _text(y=_channel(fit.y), is_compensated=bool(fit.gas))
 
 
 def of_result(fit: FitConfig) -> str:

@@ -8,15 +8,15 @@ from math import inf, isnan
 from typing import Any
 
 from pi_regress.config.values import Channel, FitConfig
-from pi_regress.engine.fingerprint import of_result, of_sums
+from pi_regress.engine.fingerprint import of_readings, of_result, of_sums
 from pi_regress.engine.readings import Readings
 from pi_regress.engine.series import Announce, Series
+from pi_regress.engine.target import Target
 from pi_regress.engine.timed_run import TimedRun
 from pi_regress.inputs import Gap
 from pi_regress.models.base import Estimate
-from pi_regress.models.forecast import time_to
-from pi_regress.report.report import FitReport, Plot, is_certain
-from pi_regress.times import SECOND, Millis
+from pi_regress.report.report import FitReport, Plot
+from pi_regress.times import DAY, Millis
 
 WARM_RUN_SAMPLES = 10
 
@@ -30,7 +30,8 @@ class Fit:
         self.config, self.info, self._announce = config, config.info, announce
         self.readings = [readings[channel] for channel in config.channels]
         self._y, self._others = self.readings[0], [readings[each] for each in config.others]
-        self._series = Series(config, announce)
+        self._target = Target(config)
+        self._series = Series(config, self._target, announce)
         self._run: TimedRun | None = None
         self._runs_begun = 0
         self._is_partial, self._rows_begin = False, -inf
@@ -45,6 +46,8 @@ class Fit:
             whole = [not any(map(isnan, row)) for row in zip(*others, strict=True)]
             times, ys = list(compress(times, whole)), list(compress(ys, whole))
             others = [list(compress(column, whole)) for column in others]
+        if not times:
+            return
         if self.is_loading:
             self._series.refill(times, ys, others)
         elif not self.config.run:
@@ -52,17 +55,21 @@ class Fit:
         elif self._run and not self._run.result:
             part = self._run.update(times, ys)
             self._series.update(times[part], ys[part], [column[part] for column in others])
+            if self._run.ends in times[part.stop : part.stop + 1]:  # so that it counts as reached
+                self._target.update([times[part.stop]], [ys[part.stop]])
 
     def advance(self, now: Millis) -> None:
         """End a timed run that is due."""
         run = self._run
         if run and not (run.result or self.is_loading) and run.ends is not None and now >= run.ends:
-            values = self._final_values(run.ends)
-            self._finish(run.ends, values | run.judge(values, self.config.every))
+            values, held = self._final_values(run.ends), self._series.filters.held()
+            count = len(held) + sum(values.get(key) or 0 for key in ("n", "skipped", "spikes"))
+            self._finish(run.ends, values | run.judge(values, count, self.config.every))
 
     def reset(self, now: Millis) -> None:
         if not self.is_loading:
             self.advance(now)
+            self._target.begin_run()
             self._start_afresh()
             self._is_partial = now < self._rows_begin
             self.count_run()
@@ -77,15 +84,16 @@ class Fit:
         if not self.is_loading:
             self._is_partial, self._rows_begin = True, time
 
-    def interrupt(self, now: Millis, gap: Gap, reason: str) -> None:
-        """What comes next does not follow on from what came before."""
+    def interrupt(self, now: Millis, gap: Gap | None, reason: str) -> None:
+        """A gap of unknown length comes next or, with no `gap`, another device's readings."""
         if self.is_loading:
             return
         if self._run and not self._run.result:
             self._finish(now, {"verdict": "INVALID", "reason": reason})
-        elif gap is Gap.BOUNDED:
-            self._series.model.begin_segment(now)
+        elif gap is Gap.BOUNDED or (gap and (self.config.spec.length or 0) >= DAY):
+            self._series.cross_gap(now, is_bounded=gap is Gap.BOUNDED)
         elif not self.config.run:
+            self._target.skip_gap()
             self._start_afresh()
 
     def report(self, now: Millis, awake_since: Millis, points: int = 0) -> FitReport:
@@ -104,8 +112,9 @@ class Fit:
             return FitReport(info, "settling", known, run.measures_from - now)
         if value is None:
             return FitReport(info, "warming", known)
-        estimate = self._series.model.estimate(now)
-        wait, forecast = self._forecast(estimate, value)
+        series = self._series
+        estimate, level = series.estimate(now), series.latest[1] if series.latest else value
+        wait, forecast = self._target.forecast(now, level, series.model, estimate)
         return FitReport(
             info,
             "ok" if self._is_warm() else "warming",
@@ -113,7 +122,9 @@ class Fit:
             run.ends - now if run and run.ends is not None and run.ends > now else None,
             wait,
             estimate.scatter,
-            self._series.model.plot(points, now, estimate) if points else Plot(),
+            series.model.plot(points, now, estimate) if points else Plot(),
+            level,
+            series.filters.is_confirming,
         )
 
     def oldest_needed(self) -> float:
@@ -124,6 +135,8 @@ class Fit:
         return {
             "sums_for": of_sums(self.config),
             "result_for": of_result(self.config),
+            "target_for": of_readings(self.config),
+            "target": self._target.save(),
             "series": self._series.save(),
             "run": self._run and self._run.save(),
             "is_partial": self._is_partial,
@@ -135,8 +148,10 @@ class Fit:
         has_sums = saved["sums_for"] == of_sums(config)
         has_result = run and run["result"] and saved["result_for"] == of_result(config)
         self.is_loading = bool(has_sums or has_result)
+        target = saved["target"] if saved["target_for"] == of_readings(config) else None
+        target_is_new = self._target.load(target, with_this_run=self.is_loading)
         if has_sums:
-            self._series.load(saved["series"])
+            self._series.load(saved["series"], target_is_new=target_is_new)
             self._is_partial = saved["is_partial"]
         if self.is_loading and config.run and run:
             self._run = TimedRun.load(config.run, run)
@@ -148,7 +163,7 @@ class Fit:
         self.is_loading = False
 
     def _start_afresh(self) -> None:
-        self._series, self._is_partial = Series(self.config, self._announce), False
+        self._series, self._is_partial = Series(self.config, self._target, self._announce), False
 
     def _is_warm(self) -> bool:
         config, model = self.config, self._series.model
@@ -169,22 +184,8 @@ class Fit:
             values["partial"] = "yes"
         return values
 
-    def _forecast(self, estimate: Estimate, value: float) -> tuple[float | None, dict[str, Any]]:
-        """The seconds to the target however uncertain, and the fields that are fit to be shown."""
-        if not (self.config.target and estimate.path):
-            return None, {}
-        _, side, level = self.config.target
-        first = self._series.model.oldest_y()
-        side = side or (level > first) - (level < first)
-        if value == level or side * (value - level) > 0:
-            return 0, {"eta": "reached"}
-        wait = time_to(level, value, estimate.path) / SECOND
-        if not is_certain(estimate.values):
-            return wait, {}
-        return wait, {"eta": "never"} if wait == inf else {"eta_s": wait}
-
     def _final_values(self, ends: Millis) -> dict[str, Any]:
-        return self._values(self._series.model.estimate(ends))
+        return self._values(self._series.estimate(ends))
 
     def _finish(self, now: Millis, values: dict[str, Any]) -> None:
         assert self._run is not None

@@ -25,7 +25,7 @@ class Stepper:
 
     def __init__(self, engine: Engine, report_every: Millis | None = None) -> None:
         self.engine, self._report_every, self._checks_alarms = engine, report_every, False
-        self.now, self.shift = -1, 0
+        self.now, self.shift, self._started = -1, 0, 0
         watched = (engine.fits[alarm.config.fit].config.every for alarm in engine.alarms.values())
         shortest = max(SECOND, min(watched, default=0))
         self._check_step = min(10 * SECOND, shortest)
@@ -39,7 +39,7 @@ class Stepper:
 
     def start(self, uptime: Millis, shift: Millis, gap: Gap = Gap.KNOWN) -> list[Event]:
         """Leap to a daemon's start. Return the ends of runs that fell due while none ran."""
-        self.now, self.shift = uptime - 1, shift
+        self.now, self.shift, self._started = uptime - 1, shift, uptime
         self.engine.start(uptime + shift, gap)
         return [event._replace(time=uptime) for event in self.engine.advance(uptime + shift)]
 
@@ -77,6 +77,8 @@ class Stepper:
                 reset = resets.popleft()
                 if fit := engine.fit_called(reset.subject):
                     fit.reset(reset.time + shift)
+                    if reset.time > self._started:  # a run that begins with the daemon is no news
+                        yield Event(reset.time, "reset", {"fit": fit.config.name})
             if stop == check_at:
                 engine.check_alarms(stop + shift)
             for event in engine.advance(stop + shift):

@@ -37,15 +37,17 @@ class TimedRun:
             extremes[:] = min((extremes[0], *part)), max((extremes[1], *part))
         return slice(start, stop)
 
-    def judge(self, values: Values, every: Millis) -> dict[str, str | None]:
-        """The verdict at the end, and the reason if it is not a pass."""
-        return dict(zip(("verdict", "reason"), self._judge(values, every), strict=True))
+    def judge(self, values: Values, count: int, every: Millis) -> dict[str, str | None]:
+        """The verdict at the end, and the reason if it is not a pass. `count` samples came."""
+        return dict(zip(("verdict", "reason"), self._judge(values, count, every), strict=True))
 
-    def _judge(self, values: Values, every: Millis) -> tuple[Verdict | None, str | None]:
+    def _judge(
+        self, values: Values, count: int, every: Millis
+    ) -> tuple[Verdict | None, str | None]:
         assert self.ends is not None
         value_limits = [limit for limit in self.config.limits if limit.quantity == "value"]
         due = (self.ends - self.measures_from) // every
-        if values["n"] + (values.get("skipped") or 0) < int(LEAST_SHARE_OF_SAMPLES * due):
+        if count < int(LEAST_SHARE_OF_SAMPLES * due):
             return "INVALID", "samples missing"
         if values.get("intercept") is None:
             return "INVALID", "too few samples"

@@ -15,7 +15,7 @@ from pi_regress.report.report import Plot, Points
 from pi_regress.times import Millis
 
 Column = Sequence[float]
-LINE_KEYS = ("slope", "unit", "intercept", "r2", "ci95", "rmse", "n", "value", "segments")
+LINE_KEYS = ("slope", "unit", "intercept", "r2", "ci95", "rmse", "n", "value")
 
 
 class ModelSpec(NamedTuple):
@@ -63,6 +63,8 @@ class Model(ABC):
     """Its name in reports and checkpoints."""
     word: ClassVar[str]
     """What `model:` calls it. Models that share a word differ in what they `accept`."""
+    is_declared = True
+    """Whether the user chose this curve, so that it also gives the forecast."""
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
@@ -112,6 +114,19 @@ class Model(ABC):
         """From when on a sliding window needs its rows again after a `load`."""
         return self._oldest(0) if len(self) else inf
 
+    def newest_time(self) -> float:
+        return self._latest[0]
+
+    def time_spanned(self) -> float:
+        """From the first row of a window that is not empty to the last."""
+        return self._latest[0] - self._oldest(0)
+
+    def reach(self) -> float:
+        """The time from which on a row would be in a sliding window."""
+        if self.spec.span and self._latest:
+            return self._latest[0] - self.spec.span + 1
+        return self._oldest(0) if len(self) == self.spec.samples else -inf
+
     def oldest_y(self) -> float:
         return self._oldest(-1)
 
@@ -120,7 +135,7 @@ class Model(ABC):
         by_count = len(self) * self.spec.every
         if not by_count or not self.spec.span:
             return by_count
-        return min(self._latest[0] - self._oldest(0) + self.spec.every, 2 * by_count)
+        return min(self.time_spanned() + self.spec.every, 2 * by_count)
 
     def save(self) -> dict[str, Any]:
         """Plain data. A sliding window's rows are not in it: `update` must get them again."""

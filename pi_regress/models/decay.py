@@ -1,7 +1,6 @@
-"""An exponential towards a baseline that is given."""
+"""An exponential towards a baseline that is a number."""
 
 from collections.abc import Sequence
-from itertools import repeat
 from math import exp, inf, log
 from typing import Any
 
@@ -20,6 +19,7 @@ class Decay(Line):
     """A line through the logarithm of the distance from the baseline."""
 
     kind, word = "decay", "exponential"
+    is_declared = True
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
@@ -29,15 +29,18 @@ class Decay(Line):
         self._skips = RollingLine(span=spec.length)
 
     @staticmethod
+    def accepts(spec: ModelSpec) -> bool:
+        return spec.is_trend and spec.baseline is not None
+
+    @staticmethod
     def keys(spec: ModelSpec) -> Sequence[str]:
         return RATE_KEYS
 
     def update(self, times: Sequence[Millis], ys: Column, others: Sequence[Column]) -> None:
         kept_times: list[Millis] = []
         logs: list[float] = []
-        for time, y, baseline in zip(
-            times, ys, others[0] if others else repeat(self._baseline), strict=False
-        ):
+        baseline = self._baseline
+        for time, y in zip(times, ys, strict=True):
             side = (y > baseline) - (y < baseline)
             if side and side != self._side and self._is_time_to_turn(time):
                 self._side, kept_times, logs = side, [], []
@@ -49,7 +52,6 @@ class Decay(Line):
                 logs.append(log(abs(y - baseline)))
             else:
                 self._skips.add(time, 0)
-        self._baseline = baseline
         if logs:
             self._store((kept_times, logs))
         self.window.rows.pass_time(time)

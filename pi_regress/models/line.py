@@ -15,6 +15,7 @@ class Line(Model):
     """y = a + b·t, with an a for each segment."""
 
     kind, word = "line", "linear"
+    is_declared = False
 
     def update(self, times: Sequence[Millis], ys: Column, others: Sequence[Column]) -> None:
         self._store((times, ys))

@@ -37,7 +37,6 @@ class Multiple(Model):
                 "r2",
                 "n",
                 "value",
-                "segments",
                 "coefficients",
                 "collinear",
             )

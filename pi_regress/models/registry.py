@@ -1,12 +1,14 @@
 """Every model. A new one needs a file, and a line here."""
 
-from pi_regress.models import classifier, decay, line, multiple
+from pi_regress.models import classifier, decay, exponential, line, multiple
 from pi_regress.models.base import Model, ModelSpec
 
 MODELS: tuple[type[Model], ...] = (
     line.Line,
     multiple.Multiple,
     decay.Decay,
+    exponential.MeasuredBaseline,
+    exponential.FittedBaseline,
     classifier.Classifier,
 )
 

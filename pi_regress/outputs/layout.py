@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from textwrap import wrap
 
 from pi_regress.config.values import AlarmConfig
-from pi_regress.displays.numbers import UNDEFINED, number, r_squared
+from pi_regress.report.numbers import UNDEFINED, number, r_squared
 from pi_regress.report.report import FitReport
+from pi_regress.report.wording import wait_range
 from pi_regress.times import SECOND, format_duration
 
 _SIGNS = {1: ">", -1: "<"}
@@ -30,8 +31,7 @@ class Layout:
             return [reading, f"settling {format_duration(max(report.remaining or 0, SECOND))}"]
         if collinear := report.get("collinear"):
             return [reading, "x must vary more", *map(self._cut, collinear.split(","))]
-        forecast = self._forecast(report)
-        is_straight_guess = report.get("eta_s") is not None and report.fit.headline != "rate"
+        forecast = self._forecast(report) or self._end_level(report)
         if not forecast:
             if self.rows == 2:
                 return [reading, self._trend(report, arrow)]
@@ -42,10 +42,7 @@ class Layout:
                 self._progress(report),
             ]
         elif self.rows == 2:
-            heading = "at this rate:" if is_straight_guess else reading
-            lines = [heading, self._trend(report, arrow)] if overleaf else [reading, forecast]
-        elif is_straight_guess and self.rows > 3:
-            lines = [reading, forecast, "at this rate:", self._trend(report, arrow)]
+            lines = [reading, self._trend(report, arrow) if overleaf else forecast]
         else:
             lines = [reading, forecast, self._trend(report, arrow), self._progress(report)]
         return lines[: self.rows]
@@ -58,7 +55,7 @@ class Layout:
         if limit := alarm.limit:
             is_eta = limit.quantity == "eta"
             level = format_duration(limit.level * SECOND) if is_eta else f"{limit.level:g}"
-            unit = {"slope": fit.slope_unit, "value": fit.value_unit}.get(limit.quantity, "")
+            unit = "" if is_eta else fit.value_unit if limit.quantity == "value" else fit.slope_unit
             words = f"{limit.quantity} {_SIGNS[limit.side]} {level}"
             cause = [f"{words} {unit}", words, f"{limit.quantity} limit"]
         lines = [self._cut(f"ALARM {alarm.name}"), self._first([*cause, self._cut(cause[0])])]
@@ -142,8 +139,19 @@ class Layout:
             return self._first(
                 [*map(words.format, targets), *(f"{t}: {eta}" for t in targets), eta]
             )
-        wait = format_duration(max(eta, 1) * SECOND)
-        return self._first([*(f"{target} in ~{wait}" for target in targets), f"in ~{wait}"])
+        wait = wait_range(report.get("eta_low_s"), report.get("eta_high_s"))
+        forms = [f"{target} in {wait}" for target in targets[:2]]
+        forms += [f"{target} in {wait.replace(' ', '')}" for target in targets[1:]]
+        return self._first([*forms, f"in {wait}", wait])
+
+    def _end_level(self, report: FitReport) -> str:
+        if report.get("baseline_ci95") is None:
+            return ""
+        level, unit = number(report.get("baseline"), 4, 8), report.fit.value_unit
+        forms = (
+            f"{words} {level}{u}" for words in ("levels off at", "ends at") for u in (unit, "")
+        )
+        return self._first(forms)
 
     def _result(self, report: FitReport) -> list[str]:
         verdict, run = report.get("verdict") or "done", f" #{report.get('run')}"

@@ -15,6 +15,9 @@ from pi_regress.storage.history import History
 from pi_regress.storage.rows import ClockState, Position, Stamp
 from pi_regress.times import DAY, Millis
 
+AT_ONCE = ("alarm", "reset")
+"""The events that even a provisional engine announces."""
+
 
 class LiveEngine:
     """A provisional engine until the record has been read back, and then the restored one.
@@ -67,7 +70,7 @@ class LiveEngine:
             self._restore.follow(batch, commands, until)
         is_provisional = self.stepper.engine.is_provisional
         for item in self.stepper.update(batch, commands, until):
-            if isinstance(item, Report) or item.name == "alarm":
+            if isinstance(item, Report) or item.name in AT_ONCE:
                 items.append(item)
             elif not is_provisional:
                 items += self._unannounced([item])
@@ -114,7 +117,7 @@ class LiveEngine:
         if not self._record.is_empty:
             now = max(self.now, self._start.stamp.position.uptime)
             yield Event(now, "restore", {"samples": restore.rows, "note": self._note()})
-        yield from self._unannounced(event for event in restore.events if event.name != "alarm")
+        yield from self._unannounced(event for event in restore.events if event.name not in AT_ONCE)
         changes = {
             event.fields["alarm"]: event for event in restore.events if event.name == "alarm"
         }
@@ -136,7 +139,9 @@ class LiveEngine:
             if timeline.is_anchored(boot)
             else "is not set yet"
         )
-        return f"the clock {clock}, so the gap is unknown and fits warm up afresh"
+        return (
+            f"the clock {clock}, so the gap is unknown and fits over less than a day warm up afresh"
+        )
 
     def _unannounced(self, events: Iterable[Event]) -> Iterator[Event]:
         """A second restore goes through this daemon's time again, and finds the same events."""

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from pi_regress.config.values import Config
 from pi_regress.engine.engine import Engine
+from pi_regress.engine.filters import jump_memory
 from pi_regress.engine.fit import Fit
-from pi_regress.engine.jumps import memory_of
 from pi_regress.engine.stepper import Stepper
 from pi_regress.inputs import Command, Samples
 from pi_regress.recovery.checkpoint import Checkpoint
@@ -121,7 +121,7 @@ class Restore:
                 [started, *(r.position for r in resets_of(config.name, self._commands)[-1:])]
             )
             return Position(boot, uptime - margin)
-        rows = memory_of(config, config.every) if config.restart_on else 0
+        rows = jump_memory(config) if config.restart_on else 0
         reach = (config.span or 0) + rows * config.every + margin
         start = timeline.position_at(
             started.uptime + timeline.shift(started.boot) - reach, started.boot

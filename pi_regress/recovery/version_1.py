@@ -51,11 +51,19 @@ def _fit(
     for window in (model["window"], model.get("skips", {})):
         window["lasting_marks"] = []
     if config.xs[0] is not None:  # rows now begin with their time
-        model["first"], model["latest"] = ([0, *model[key]] for key in ("first", "latest"))
+        model["first"], model["latest"] = (
+            model[key] and [0, *model[key]] for key in ("first", "latest")
+        )
+    first, latest = model["first"], model["latest"]
+    rows = {"began": first[0] if first else inf, "refill_from": inf}
+    rows["latest"] = [latest[0], latest[-1]] if latest and config.baseline is None else []
     return config.name.casefold(), {
-        "sums_for": of_sums(config),
+        # Against a measured baseline, the sums were of a logarithm, which no model takes up.
+        "sums_for": None if isinstance(config.baseline, Channel) else of_sums(config),
+        "target_for": None,
+        "target": None,
         "result_for": of_result(config),
-        "series": {"model": model, "kelvin": model["kelvin"], "refill_from": inf},
+        "series": {"model": model, "filters": None, "kelvin": model["kelvin"], "gaps": []} | rows,
         "run": run and _run(config, *run),
         "is_partial": False,
     }

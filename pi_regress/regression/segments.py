@@ -29,6 +29,8 @@ class SegmentedWindow:
         if not len(self.rows) or (self._breaks and time <= self._breaks[-1][1]):
             return
         if self.rows.is_bounded:
+            while self._breaks and began <= self._breaks[-1][1]:  # one slow jump is one break
+                began = min(began, self._breaks.pop()[0])
             oldest = self.rows.oldest(0)
             self._breaks = [*(each for each in self._breaks if each[1] > oldest), (began, time)]
         else:

@@ -60,12 +60,12 @@ class Terms(NamedTuple):
 
         return [(Fraction(xs[x]) - origins.get(x, 0)) ** power for x, power in self.powers]
 
-    def solve(self, segments: Sequence[Sums]) -> Solution:
+    def solve(self, segments: Sequence[Sums], *, allow_nearly_collinear: bool = False) -> Solution:
         """Raise Undetermined where the rows do not single out one model."""
         from pi_regress.regression.solve import Solution
 
         solution = Solution(*segments)
-        if self.columns > 1:
+        if self.columns > 1 and not allow_nearly_collinear:
             solution.refuse_collinear()
         return solution
 

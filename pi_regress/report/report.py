@@ -58,6 +58,10 @@ class FitReport(NamedTuple):
     scatter: float | None = None
     """The readings' spread about the fitted curve, in y's unit."""
     plot: Plot = Plot()
+    level: float | None = None
+    """The latest reading that is known not to be a spike."""
+    is_confirming: bool = False
+    """Whether a jump for `restart_on` may be under way."""
 
     def get(self, key: str) -> Any:
         return self.values.get(key)

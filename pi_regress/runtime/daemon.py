@@ -157,7 +157,6 @@ class Daemon:
             self._store(command)
         items: list[Report | Event] = [self._events.popleft() for _ in range(len(self._events))]
         items += self.engine.update(batch, commands, until, self._wall.state)
-        items += [Event(until, "reset", {"fit": name}) for name in to_reset]
         self._log(sorted(items, key=lambda item: item.time))
 
     def _log(self, items: Iterable[Report | Event]) -> None:

@@ -35,6 +35,8 @@ class Sensor(Device):
     """The configured interval."""
     holds_result = False
     """`measure` waits exactly once, and it does no harm if that wait is longer."""
+    is_discrete = False
+    """Its channels count, or have two states, so none of their readings is a spike."""
     scale: str = ""
     """Any settings besides the wiring that change what the readings mean."""
 

@@ -17,6 +17,7 @@ class Level(Sensor):
 
     options: ClassVar[tuple[str, ...]] = ("pin", "pull")
     channels: Mapping[str, str] = {"level": ""}
+    is_discrete = True
 
     def __init__(self, settings: Setting) -> None:
         super().__init__(settings)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import socket
 import stat
 
@@ -45,7 +46,12 @@ def test_status(ask):
     assert status["fits"]["level"]["slope"] == pytest.approx(60, rel=1e-3)
     assert status["alarms"] == {"high": True}
     text = ask("status").out
-    assert "1000 L in about 15 min at this rate" in text and "↑60" in text
+    assert (
+        re.search(
+            r"1000 L in about 15 min \(\d+-\d+ min\): around Sat 2 Jan \d\d:16, between", text
+        )
+        and "↑60" in text
+    )
 
 
 def test_the_calibration_line_can_be_pasted(ask, rig):

@@ -95,7 +95,7 @@ def extra(lines):
         (extra("    min_span: 5min"), 11, "longer than the window"),
         (extra("    length: 2min"), 10, "must be `run`"),
         (extra("    baseline: 420"), 11, "model: exponential"),
-        (extra("    model: exponential"), 8, "baseline: is missing"),
+        (extra("    spikes: maybe"), 11, "choose from drop, keep"),
         (extra("    degree: 6"), 11, "at most 5"),
         (extra("display: {address: 39}"), 11, "0x39 or 0x27"),
         (extra("display: {address: 0x76}"), 11, "already used by room"),

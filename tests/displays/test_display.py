@@ -7,8 +7,8 @@ import pytest
 
 from pi_regress.config.values import Channel, FitConfig, Limit
 from pi_regress.displays.base import Screen
-from pi_regress.displays.numbers import number
 from pi_regress.outputs.layout import Layout
+from pi_regress.report.numbers import number
 from pi_regress.report.report import FitReport
 from pi_regress.runtime.display_task import paint
 from pi_regress.simulation import oled
@@ -200,8 +200,9 @@ def test_every_page_fits_and_shows_its_numbers_whole(size):
         assert float(shown_value) == pytest.approx(value, rel=0.01, abs=0)
         assert float(shown_slope) == pytest.approx(slope, rel=0.34, abs=0)
         assert "R²" in "".join(lines) and not re.search(r"r 1\d{0,4} ", lines[0])
+        wait = {"eta_s": abs(slope), "eta_low_s": abs(slope) / 2, "eta_high_s": 3 * abs(slope)}
         aimed = fit._replace(target=Limit("value", 0, value))
-        lines += layout.fit_page(FitReport(aimed.info, "ok", values | {"eta_s": abs(slope)}), arrow)
+        lines += layout.fit_page(FitReport(aimed.info, "ok", values | wait), arrow)
         result = values | {"run": 12345, "verdict": "UNSURE"}
         lines += layout.fit_page(FitReport(fit.info, "done", result), arrow)
         assert max(map(len, lines)) <= size[0]

@@ -19,6 +19,7 @@ SPECS = {
     "channel and time": ModelSpec(terms=Terms(2, times=(1,)), x_names=("a", "time")),
     "given baseline": ModelSpec("exponential", baseline=20.0),
     "measured baseline": ModelSpec("exponential", is_baseline_measured=True),
+    "fitted baseline": ModelSpec("exponential"),
     "classifier": ModelSpec(
         "perceptron", Terms(times=()), coefficients=(-20, 1), classes=("a", "b")
     ),

@@ -81,10 +81,10 @@ def test_discovery_and_state_arrive_and_again_after_the_broker_dies(rig, tmp_pat
             json.loads(payload) for topic, payload in topics.items() if topic.endswith("/config")
         ]
         assert [(entity.get("device_class"), entity.get("unit_of_measurement")) for entity in entities] == [
-            ("volume_storage", "L"), (None, "L/min"), (None, None), (None, "L/min"), ("duration", "s"), ("problem", None),
+            ("volume_storage", "L"), (None, "L/min"), (None, None), (None, "L/min"), *[("duration", "s")] * 3, ("problem", None),
         ]  # fmt: skip
         assert {entity["state_topic"] for entity in entities} <= topics.keys()
-        assert len({entity["unique_id"] for entity in entities}) == 6
+        assert len({entity["unique_id"] for entity in entities}) == 8
         until(rig, lambda: len(rig.logged(event="mqtt_down")) > round_)
     rig.stop()
     assert (

@@ -1,0 +1,112 @@
+"""A fit's answer in plain words, from its part of the daemon's status."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from math import ceil, floor
+from typing import Any
+
+from pi_regress.report.numbers import number
+from pi_regress.times import DAY, HOUR, MINUTE, SECOND, UNITS, format_duration
+
+Fit = dict[str, Any]
+YEAR = 365.25 * DAY
+
+
+def slope_of(fit: Fit) -> str:
+    if fit["slope"] is None:
+        return "--"
+    sign = "+" if fit["slope"] > 0 else "-" * (fit["slope"] < 0)
+    mark = {1: "↑", -1: "↓", 0: sign}[fit["direction"]]
+    interval = "" if fit["ci95"] is None else f" ±{number(fit['ci95'], 2)}"
+    return f"{mark}{number(abs(fit['slope']), 4)}{interval} {fit['unit'] or ''}".rstrip()
+
+
+def value_of(fit: Fit) -> str:
+    return fit.get("class") or quantity(fit["value"], fit["value_unit"])
+
+
+def quantity(value: float | None, unit: str) -> str:
+    return "--" if value is None else f"{value:.6g} {unit}".rstrip()
+
+
+def wait_range(low: float, high: float | None) -> str:
+    """A range of seconds in few characters, rounded outwards.
+
+    >>> [wait_range(*ends) for ends in [(7500, 17000), (2400, 7000), (200, 420), (9e5, None)]]
+    ['2-5 h', '0.6-2 h', '3-7 min', '>10 d']
+    """
+    longest = (low if high is None else high) * SECOND
+    limits = (("s", 99 * SECOND), ("min", 99 * MINUTE), ("h", 2 * DAY), ("d", 999 * DAY))
+    unit = next((unit for unit, limit in limits if longest <= limit), "y")
+    size = UNITS.get(unit, YEAR) / SECOND
+    least = floor(low / size) or floor(10 * low / size) / 10
+    if high is None:
+        return f">{least:.3g} {unit}"
+    return f"{least:.3g}-{ceil(high / size):.3g} {unit}"
+
+
+def remarks_on(fit: Fit, now: datetime | None) -> Iterator[str]:
+    """All that a fit has to say besides its slope. `now` is the local time, if that is known."""
+    if fit["state"] == "done":
+        reason = f" ({fit['reason']})" if fit["reason"] else ""
+        yield f"run {fit['run']}: {fit['verdict'] or 'done'}{reason}"
+    if fit["remaining_s"]:
+        yield f"run {fit['run']}: {format_duration(fit['remaining_s'] * SECOND)} to go"
+    if fit["state"] == "idle":
+        yield f"start it with the button, or `pi-regress reset {fit['fit']}`"
+    if fit.get("rate") is not None:
+        yield _rate(fit)
+    if fit.get("baseline_ci95") is not None:
+        level = f"{fit['baseline']:.5g} ±{number(fit['baseline_ci95'], 2)}"
+        yield f"levels off at {level} {fit['value_unit']}".rstrip()
+    if forecast := forecast_of(fit, now):
+        yield forecast
+    if fit.get("waiting_for"):
+        yield f"no reading from {fit['waiting_for']}"
+    if fit.get("collinear"):
+        yield f"no answer, because these are constant or follow from each other: {fit['collinear']}"
+    if fit.get("extrapolated"):
+        yield "a reading is outside the range that its calibration holds for"
+    if spikes := fit.get("spikes"):
+        yield f"{spikes} spike{'s' * (spikes > 1)} left out"
+    if fit.get("segments"):
+        yield f"one slope through {fit['segments']} segments"
+    if fit.get("partial"):
+        yield "the run's first samples have been deleted, so these numbers cover only the rest"
+    if fit.get("coefficients") and "calibrate" not in fit:
+        yield "coefficients " + ", ".join(number(each, 7, 14) for each in fit["coefficients"])
+
+
+def forecast_of(fit: Fit, now: datetime | None) -> str:
+    target = quantity(fit["target"], fit["value_unit"])
+    if fit.get("eta_s") is None:
+        words = {"reached": f"{target} has been reached", "never": f"not heading for {target}"}
+        return words.get(fit.get("eta") or "", "")
+    likely, low, high = fit["eta_s"], fit["eta_low_s"], fit["eta_high_s"]
+    doubt = wait_range(low, high) + ", perhaps never" * (high is None)
+    text = f"{target} in about {format_duration(max(likely, 1) * SECOND)} ({doubt})"
+    if now is None or (high or likely) * SECOND > 50 * YEAR:
+        return text
+    at, first, last = (_moment(now, wait, likely) for wait in (likely, low, high or 0))
+    return f"{text}: around {at}, " + (
+        f"between {first} and {last}" if high else f"not before {first}"
+    )
+
+
+def _rate(fit: Fit) -> str:
+    text = f"rate {number(fit['rate'], 4)} ±{number(fit['rate_ci95'], 2)} /{fit['per']}"
+    life = fit["half_life_s"]
+    return f"{text}, half-life {format_duration(life * SECOND)}" if life else text
+
+
+def _moment(now: datetime, wait: float, likely: float) -> str:
+    """A local date and time, with no more precision than a forecast of that length has."""
+    then = (now + timedelta(seconds=wait)).astimezone()
+    day = f"{then:%a} {then.day} {then:%b}" + f" {then.year}" * (wait * SECOND > 300 * DAY)
+    if likely * SECOND > 72 * HOUR:
+        return day
+    return (
+        f"{then:%H:%M}"
+        if wait != likely and then.date() == now.astimezone().date()
+        else f"{day} {then:%H:%M}"
+    )
