@@ -28,6 +28,11 @@ class Kind(Enum):
     """The kinds of command, under the names that the record gives them."""
 
     RESET = "reset"
+    LABEL = "label"
+    """The name of the run that the last reset began."""
+    ENTER = "enter"
+    """A typed x, and the mean of the driver's latest readings."""
+    UNDO = "undo"
     START = "start"
     """A daemon began sampling. None was running since the row before."""
     CLOCK = "clock"
@@ -35,7 +40,11 @@ class Kind(Enum):
     ALARM_ON = "alarm_on"
     ALARM_OFF = "alarm_off"
     RESULT = "result"
-    """A run's result was announced."""
+    """A run's result, as it was announced."""
+
+
+FOR_A_FIT = (Kind.RESET, Kind.LABEL, Kind.ENTER, Kind.UNDO)
+"""The kinds that people give, and a fit obeys."""
 
 
 class Command(NamedTuple):
@@ -45,6 +54,7 @@ class Command(NamedTuple):
     kind: Kind
     subject: str = ""
     """The fit or the alarm."""
+    details: Mapping[str, str] = {}
 
 
 class Gap(Enum):

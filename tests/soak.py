@@ -77,7 +77,7 @@ def soak(rig, seconds, calm, seed, faults=FAULTS, pace=1, after_each=lambda: Non
             rig.run_for(90)
             rig.clock.offset, rig.clock.trusted = rig.clock.offset - step, True
         elif fault == "reset":
-            rig.daemon.requests.reset(rng.choice(list(rig.daemon.config.fits)))
+            rig.daemon.actions.reset(rng.choice(list(rig.daemon.config.fits)))
         elif fault in ("stop", "kill", "reboot"):
             {"stop": rig.stop, "kill": rig.kill, "reboot": lambda: rig.reboot(rng.uniform(5, 300))}[
                 fault

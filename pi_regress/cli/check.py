@@ -46,7 +46,9 @@ def _sensor_rows(sensor: SensorConfig) -> Iterator[list[str]]:
     device = _device(sensor.driver.name, sensor.driver.place)
     yield ["sensor", sensor.name, f"{device} every {format_duration(sensor.every)}: {channels}"]
     for channel in sensor.channels.values():
-        if channel.calibration:
+        if channel.formula:
+            yield ["", "", f"{channel.name} = {channel.formula}, where x is the reading"]
+        elif channel.calibration:
             powers = ("", " × reading", *(f" × reading^{power}" for power in range(2, 11)))
             terms = (f"{b:g}{power}" for b, power in zip(channel.calibration, powers, strict=False))
             yield ["", "", f"{channel.name} = {' + '.join(terms)}".replace("+ -", "- ")]

@@ -8,7 +8,7 @@ from datetime import datetime
 from pi_regress.cli import options
 from pi_regress.control.client import Message, ask
 from pi_regress.report.numbers import r_squared
-from pi_regress.report.wording import quantity, remarks_on, slope_of, value_of
+from pi_regress.report.wording import calibrate_lines, quantity, remarks_on, slope_of, value_of
 from pi_regress.terminal import columns
 
 
@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
         [f"{status['time']}, with {status['config']}", *warnings(status)],
         columns(rows),
         remarks,
-        *map(_calibration, fits),
+        *map(calibration, fits),
         columns([["ALARM", "STATE"], *alarms]) if alarms else [],
         columns(sensors),
     ]
@@ -62,14 +62,15 @@ def _fit_row(fit: Message) -> list[str]:
     return [fit["fit"], fit["state"], value_of(fit), slope_of(fit), r_squared(fit["r2"], 4), n]
 
 
-def _calibration(fit: Message) -> list[str]:
+def calibration(fit: Message) -> list[str]:
+    """The lines to paste, if the fit can calibrate a channel."""
     if not (found := fit.get("calibrate")):
         return []
-    return [
-        f"To make {fit['x'][0]} read like {fit['y']}, put this under its channel:",
-        f"  unit: {json.dumps(fit['value_unit'], ensure_ascii=False)}",
-        f"  calibrate: {{coefficients: {found['coefficients']}, range: {found['range']}}}",
-    ]
+    channel, truth, unit = fit["x"][0], fit["y"], fit["value_unit"]
+    if fit["entered"]:
+        channel, truth, unit = truth, channel, fit["x_unit"]
+    heading = f"To make {channel} read like {truth}, put this under its channel:"
+    return [heading, *calibrate_lines(found, unit)]
 
 
 def _sensor_row(name: str, sensor: Message) -> list[str]:

@@ -12,8 +12,9 @@ from pi_regress.config.values import (
     RunConfig,
     SensorConfig,
 )
+from pi_regress.models.base import TO_KELVIN, ModelSpec
 from pi_regress.models.registry import MODELS, model_for
-from pi_regress.settings.setting import Setting
+from pi_regress.settings.setting import NAME, Setting
 from pi_regress.times import HOUR, UNIT_NAMES, Millis, format_duration
 
 Sensors = Mapping[str, SensorConfig]
@@ -21,10 +22,10 @@ Sensors = Mapping[str, SensorConfig]
 MOST_FITS = 500
 MOST_XS = 8
 MOST_DEGREE = 5
-TO_KELVIN = {"°C": (273.15, 1), "C": (273.15, 1), "K": (0, 1), "°F": (459.67, 5 / 9)}
 _RUN_KEYS = ("start", "settle", "length", "until", "pass")
 _KEYS = ("y", "x", "label", "window", "min_span", "per", "degree", "model", "baseline", "target")
-_MORE_KEYS = ("compensate", "restart_on", "spikes", "coefficients", "classes")
+_MORE_KEYS = ("compensate", "restart_on", "spikes", "through_origin", "coefficients", "classes")
+_NOT_TYPED = (*_RUN_KEYS, "restart_on", "compensate")
 _SHORT_LABELS = {"temperature": "Temp", "pressure": "Press", "humidity": "Humid", "co2": "CO2"}
 
 
@@ -60,10 +61,8 @@ def read_fit(name: str, setting: Setting, sensors: Sensors) -> FitConfig:
         y,
         sensors[y.sensor].every,
         model,
-        xs=tuple(
-            None if x.text("time").casefold() == "time" else read_channel(x, sensors)
-            for x in setting["x"].each(MOST_XS)
-        ),
+        xs=tuple(_x(x, sensors) for x in setting["x"].each(MOST_XS)),
+        through_origin=setting["through_origin"].flag(),
         degree=setting["degree"].integer(1, 1, MOST_DEGREE),
         per=per.pick("time unit", UNIT_NAMES, per.text("h").removeprefix("1").strip()),
         baseline=_baseline(setting["baseline"], sensors) if setting["baseline"] else None,
@@ -72,8 +71,11 @@ def read_fit(name: str, setting: Setting, sensors: Sensors) -> FitConfig:
         target=_target(setting["target"]) if setting["target"] else None,
         restart_on=_jumps(setting["restart_on"]) if setting["restart_on"] else (),
     )
+    if fit.through_origin and (None in fit.xs or model != "linear"):
+        setting["through_origin"].fail("needs a linear model, and no time among the x")
     if not model_for(fit.spec):
-        setting["model"].fail("needs time as its only x, and degree 1")
+        needs = "time" if model_for(ModelSpec(model)) else "a channel or a typed value"
+        setting["model"].fail(f"needs {needs} as its only x, and degree 1")
     if any(setting[key] for key in _RUN_KEYS):
         fit = fit._replace(run=_run(setting, fit.info.keys))
     fit = _with_window(fit, setting)
@@ -87,6 +89,14 @@ def read_limit(setting: Setting, key: str) -> Limit:
     return Limit(quantity or "value", 1 if side == "above" else -1, setting[key].number())
 
 
+def _x(setting: Setting, sensors: Sensors) -> Channel | None:
+    if not setting.is_mapping:
+        return None if setting.text("time").casefold() == "time" else read_channel(setting, sensors)
+    if not NAME.fullmatch(name := setting.allow("entered", "unit")["entered"].text()):
+        setting["entered"].fail("needs a name, like mass")
+    return Channel("", name, setting["unit"].caption(""))
+
+
 def _usual_span(y: Channel, every: Millis) -> Millis:
     return max(3 * HOUR if y.name == "pressure" else HOUR, 12 * every)
 
@@ -94,7 +104,7 @@ def _usual_span(y: Channel, every: Millis) -> Millis:
 def _with_window(fit: FitConfig, setting: Setting) -> FitConfig:
     window, every = setting["window"], fit.every
     if not window:
-        fit = fit if fit.run else fit._replace(span=_usual_span(fit.y, every))
+        fit = fit if fit.run or fit.entered else fit._replace(span=_usual_span(fit.y, every))
     elif window.text().casefold() != "run":
         samples, span = _extent(window)
         fewest = len(fit.xs) * fit.degree + 1
@@ -189,6 +199,8 @@ def _classifier(name: str, label: str, setting: Setting, sensors: Sensors) -> Fi
 
 
 def _refuse_contradictions(fit: FitConfig, setting: Setting) -> None:
+    has_intercept = "intercept" in fit.info.keys and not fit.through_origin
+    is_temperature = fit.y.unit in ("", *TO_KELVIN)
     contradictions = (
         (len(set(fit.xs)) < len(fit.xs) or fit.y in fit.xs, "x", "names a channel twice, or y"),
         (fit.degree > 1 and len(fit.xs) > 1, "degree", "works with one x only"),
@@ -200,6 +212,11 @@ def _refuse_contradictions(fit: FitConfig, setting: Setting) -> None:
         (fit.baseline == fit.y, "baseline", "must not be y itself"),
         (fit.target and None not in fit.xs, "target", "a forecast needs time among the x"),
         (fit.run and fit.is_sliding, "window", f"must be `run` to use {', '.join(_RUN_KEYS)}"),
+        (fit.xs[1:] and any(x and not x.sensor for x in fit.xs), "x", "a typed x must be alone"),
+        (fit.entered and fit.is_sliding, "window", "is a run where x is typed"),
+        *((fit.entered and setting[key], key, "does not apply to a typed x") for key in _NOT_TYPED),
+        (fit.restart_on and not has_intercept, "restart_on", "needs a model with an intercept"),
+        (fit.model == "thermistor" and not is_temperature, "y", "must be in °C, °F or K"),
         (fit.run and fit.restart_on, "restart_on", "does not apply to timed runs"),
     )
     for applies, key, problem in contradictions:

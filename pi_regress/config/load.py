@@ -65,7 +65,8 @@ def read_config(top: Setting, path: Path | None, finder: Finder = stored_sensors
 def _sensors_named_in(fits: Setting) -> Iterator[str]:
     for _, fit in fits.named(MOST_FITS):
         for mention in (fit["y"], *fit["x"].each(), fit["baseline"], fit["compensate"]["gas"]):
-            yield mention.text("").partition(".")[0].lower()
+            if not mention.is_mapping:
+                yield mention.text("").partition(".")[0].lower()
 
 
 def _claims(sensors: Iterable[SensorConfig]) -> set[str]:

@@ -70,13 +70,27 @@ def _channel_of(sensor: SensorConfig, name: str, setting: Setting) -> Channel:
 def _refined(channel: Channel, details: Setting) -> Channel:
     calibrate = details["calibrate"]
     if calibrate.is_mapping:
-        holds = calibrate.allow("coefficients", "range")["range"]
+        holds = calibrate.allow("coefficients", "formula", "range")["range"]
         channel = channel._replace(calibrated_for=holds.bounds() if holds else None)
-        calibrate = calibrate["coefficients"]
-    if details["calibrate"]:
+        calibrate = calibrate[calibrate.one_of("coefficients", "formula")]
+    if details["calibrate"].is_mapping and details["calibrate"]["formula"]:
+        channel = channel._replace(formula=_formula(calibrate))
+    elif details["calibrate"]:
         coefficients = tuple(item.number() for item in calibrate.each(11))
         if len(coefficients) < 2:
             calibrate.fail("needs at least [offset, gain]; to add 0.5, write [0.5, 1]")
         channel = channel._replace(calibration=coefficients)
     valid = details["valid"].bounds() if details["valid"] else None
     return channel._replace(unit=details["unit"].caption(channel.unit), valid=valid)
+
+
+def _formula(setting: Setting) -> str:
+    from pi_regress.formula import formula
+
+    try:
+        variables = formula(setting.text()).variables
+    except ValueError as error:
+        setting.fail(str(error))
+    if variables != ["x"]:
+        setting.fail("needs x, the driver's reading, and no other variable")
+    return setting.text()

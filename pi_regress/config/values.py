@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pi_regress.models.base import Model, ModelSpec
 from pi_regress.models.registry import model_for
+from pi_regress.regression.exact import polynomial
 from pi_regress.regression.terms import Terms
 from pi_regress.report.fields import FIELDS
 from pi_regress.report.report import FitInfo
+from pi_regress.settings.setting import LARGEST
 from pi_regress.times import UNITS, Millis
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Channel(NamedTuple):
-    """One quantity that a sensor measures, with its calibration."""
+    """One quantity that a sensor measures, with its calibration. A typed x has no sensor."""
 
     sensor: str
     name: str
@@ -28,11 +30,28 @@ class Channel(NamedTuple):
     """A polynomial in the driver's reading, constant first."""
     calibrated_for: tuple[float, float] | None = None
     valid: tuple[float, float] | None = None
+    formula: str = ""
+    """A calibration in the driver's reading, x, in place of the polynomial."""
     is_discrete: bool = False
     """It counts, or has two states, so no reading of it is a spike."""
 
     def __str__(self) -> str:
-        return f"{self.sensor}.{self.name}"
+        return f"{self.sensor}.{self.name}" if self.sensor else self.name
+
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self.calibration or self.formula)
+
+    def calibrated(self, reading: float) -> float:
+        if self.formula:
+            from pi_regress.formula import formula
+
+            return formula(self.formula)(x=reading)
+        return polynomial(self.calibration, reading) if self.calibration else reading
+
+    def is_valid(self, value: float) -> bool:
+        low, high = self.valid or (-LARGEST, LARGEST)
+        return low <= value <= high
 
 
 class SensorConfig(NamedTuple):
@@ -52,6 +71,10 @@ class Limit(NamedTuple):
     """1 for above, -1 for below."""
     level: float
 
+    @property
+    def written(self) -> str:
+        return f"{'above' if self.side > 0 else 'below'} {self.level:g}"
+
     def margin(self, value: float) -> float:
         """How far `value` is on the named side."""
         return self.side * (value - self.level)
@@ -65,6 +88,11 @@ class RunConfig(NamedTuple):
     length: Millis | None
     until: Limit | None
     limits: tuple[Limit, ...]
+
+    @property
+    def written_limits(self) -> str:
+        """Like `slope above -3; value above 5500`."""
+        return "; ".join(f"{each.quantity} {each.written}" for each in self.limits)
 
 
 class Gas(NamedTuple):
@@ -97,6 +125,7 @@ class FitConfig(NamedTuple):
     """Its side is 0 where the target may be approached from either."""
     restart_on: tuple[Limit, ...] = ()
     run: RunConfig | None = None
+    through_origin: bool = False
     keeps_spikes: bool = False
     coefficients: tuple[float, ...] = ()
     classes: tuple[str, ...] = ()
@@ -111,14 +140,20 @@ class FitConfig(NamedTuple):
         return self.run is not None and self.run.waits_for_button
 
     @property
+    def entered(self) -> Channel | None:
+        """The x, if that is typed."""
+        return self.xs[0] if self.xs[0] and not self.xs[0].sensor else None
+
+    @property
     def spec(self) -> ModelSpec:
         times = tuple(column for column, x in enumerate(self.xs) if x is None)
         return ModelSpec(
             self.model,
-            Terms(len(self.xs), self.degree, times, UNITS[self.per]),
+            Terms(len(self.xs), self.degree, times, UNITS[self.per], self.through_origin),
             tuple(str(x or "time") for x in self.xs),
             self.samples,
             self.span,
+            self.y.unit,
             self.every,
             baseline=None if isinstance(self.baseline, Channel) else self.baseline,
             is_baseline_measured=isinstance(self.baseline, Channel),
@@ -137,10 +172,12 @@ class FitConfig(NamedTuple):
         spec, model = self.spec, self.model_class
         keys = [*model.keys(spec), "extrapolated", "waiting_for"]
         keys += ["spikes", "segments"] * ("n" in keys)
-        keys += ["eta", "eta_s", "eta_low_s", "eta_high_s"] * bool(self.target) + ["partial"] * (
-            not self.is_sliding
-        )
-        keys += ["run", "verdict", "reason"] * bool(self.run)
+        keys += ["eta", "eta_s", "eta_low_s", "eta_high_s"] * bool(self.target) + [
+            "partial",
+            "run",
+            "label",
+        ] * (not self.is_sliding)
+        keys += ["verdict", "reason"] * bool(self.run)
         x = self.xs[spec.terms.slope_term or 0]
         per = self.per if x is None else x.unit
         return FitInfo(
@@ -157,13 +194,15 @@ class FitConfig(NamedTuple):
             tuple(key for key in FIELDS if key in keys),
             keys[0],
             self.classes,
+            self.xs[0].unit if self.xs[0] else "",
+            bool(self.entered),
         )
 
     @property
     def others(self) -> list[Channel]:
         """The channels among the x, a measured baseline, and a gas's temperature, in that order."""
         used = (*self.xs, self.baseline, self.gas.temperature if self.gas else None)
-        return [item for item in used if isinstance(item, Channel)]
+        return [item for item in used if isinstance(item, Channel) and item.sensor]
 
     @property
     def channels(self) -> tuple[Channel, ...]:

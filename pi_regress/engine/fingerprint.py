@@ -17,11 +17,13 @@ def of_sums(fit: FitConfig) -> str:
         y=_channel(fit.y),
         xs=[x and _channel(x) for x in fit.xs],
         degree=fit.degree,
+        y_unit=fit.y.unit if fit.model == "thermistor" else None,
         samples=fit.samples,
         span=fit.span,
         baseline=_channel(fit.baseline) if isinstance(fit.baseline, Channel) else fit.baseline,
         gas=gas and [_channel(gas.temperature), gas.temperature.unit, gas.ambient],
         restart_on={jump.quantity: jump.level for jump in fit.restart_on} or None,
+        through_origin=fit.through_origin or None,
         keeps_spikes=fit.keeps_spikes or None,
         run=run and [run.settle, run.length, run.until and [run.until.side, run.until.level]],
     )
@@ -39,7 +41,7 @@ def of_result(fit: FitConfig) -> str:
 
 
 def _channel(channel: Channel) -> dict[str, Any]:
-    given = {"calibrate": channel.calibration, "valid": channel.valid}
+    given = {"calibrate": channel.calibration, "formula": channel.formula, "valid": channel.valid}
     return {"name": str(channel).casefold()} | {key: each for key, each in given.items() if each}
 
 

@@ -8,12 +8,13 @@ from math import inf, isnan
 from typing import Any
 
 from pi_regress.config.values import Channel, FitConfig
+from pi_regress.engine.entered import EnteredPoints
 from pi_regress.engine.fingerprint import of_readings, of_result, of_sums
 from pi_regress.engine.readings import Readings
 from pi_regress.engine.series import Announce, Series
 from pi_regress.engine.target import Target
 from pi_regress.engine.timed_run import TimedRun
-from pi_regress.inputs import Gap
+from pi_regress.inputs import Command, Gap, Kind
 from pi_regress.models.base import Estimate
 from pi_regress.report.report import FitReport, Plot
 from pi_regress.times import DAY, Millis
@@ -32,6 +33,8 @@ class Fit:
         self._y, self._others = self.readings[0], [readings[each] for each in config.others]
         self._target = Target(config)
         self._series = Series(config, self._target, announce)
+        self._entered = EnteredPoints(config) if config.entered else None
+        self._label: str | None = None
         self._run: TimedRun | None = None
         self._runs_begun = 0
         self._is_partial, self._rows_begin = False, -inf
@@ -46,7 +49,7 @@ class Fit:
             whole = [not any(map(isnan, row)) for row in zip(*others, strict=True)]
             times, ys = list(compress(times, whole)), list(compress(ys, whole))
             others = [list(compress(column, whole)) for column in others]
-        if not times:
+        if not times or self._entered is not None:
             return
         if self.is_loading:
             self._series.refill(times, ys, others)
@@ -66,18 +69,27 @@ class Fit:
             count = len(held) + sum(values.get(key) or 0 for key in ("n", "skipped", "spikes"))
             self._finish(run.ends, values | run.judge(values, count, self.config.every))
 
-    def reset(self, now: Millis) -> None:
-        if not self.is_loading:
-            self.advance(now)
-            self._target.begin_run()
-            self._start_afresh()
-            self._is_partial = now < self._rows_begin
-            self.count_run()
-            self._run = self.config.run and TimedRun(self.config.run, self._runs_begun, now)
+    def obey(self, command: Command, now: Millis) -> None:
+        """`now` is the command's moment on the engine's time line."""
+        if command.kind is Kind.RESET:
+            if not self.is_loading:
+                self._reset(now)
+            self._runs_begun, self._label = self._runs_begun + 1, None
+        elif command.kind is Kind.LABEL:
+            self._label = command.details.get("label")
+        elif self._entered is not None and (point := self._entered.obey(command)):
+            self._announce(now, "point" if command.kind is Kind.ENTER else "undo", point)
 
-    def count_run(self) -> None:
-        """Number the next run one higher."""
-        self._runs_begun += not self.is_loading
+    def recall(self, command: Command) -> None:
+        """Take up a command from before the first samples, as far as it needs none."""
+        if self._entered is not None or command.kind is not Kind.RESET:
+            self.obey(command, 0)
+        else:
+            self._runs_begun, self._label = self._runs_begun + 1, None
+
+    @property
+    def points_entered(self) -> int:
+        return len(self._entered or ())
 
     def lacks_rows_before(self, time: Millis) -> None:
         """Earlier rows have been deleted, so a run that began before `time` is not whole."""
@@ -86,7 +98,9 @@ class Fit:
 
     def interrupt(self, now: Millis, gap: Gap | None, reason: str) -> None:
         """A gap of unknown length comes next or, with no `gap`, another device's readings."""
-        if self.is_loading:
+        # The time between boots does not matter to a fit that has no use for time.
+        is_timed = None in self.config.xs or self._run or 0 < (self.config.span or 0) < DAY
+        if self.is_loading or self._entered is not None or (gap and not is_timed):
             return
         if self._run and not self._run.result:
             self._finish(now, {"verdict": "INVALID", "reason": reason})
@@ -101,7 +115,7 @@ class Fit:
         info, run, value = self.info, self._run, self._y.value_at(now)
         if run and run.result:
             return FitReport(info, "done", run.result)
-        known = {"value": value, "run": run.number if run else None}
+        known = {"value": value, "run": run.number if run else None, "label": self._label}
         for readings in self.readings:
             if readings.is_overdue(now, awake_since):
                 quiet = {"value": None, "waiting_for": readings.channel.sensor}
@@ -112,9 +126,9 @@ class Fit:
             return FitReport(info, "settling", known, run.measures_from - now)
         if value is None:
             return FitReport(info, "warming", known)
-        series = self._series
-        estimate, level = series.estimate(now), series.latest[1] if series.latest else value
-        wait, forecast = self._target.forecast(now, level, series.model, estimate)
+        rows, latest = self._rows, self._series.latest
+        estimate, level = rows.estimate(now), latest[1] if latest else value
+        wait, forecast = self._target.forecast(now, level, rows.model, estimate)
         return FitReport(
             info,
             "ok" if self._is_warm() else "warming",
@@ -122,9 +136,9 @@ class Fit:
             run.ends - now if run and run.ends is not None and run.ends > now else None,
             wait,
             estimate.scatter,
-            series.model.plot(points, now, estimate) if points else Plot(),
+            rows.plot(points, now, estimate) if points else Plot(),
             level,
-            series.filters.is_confirming,
+            self._series.filters.is_confirming,
         )
 
     def oldest_needed(self) -> float:
@@ -144,6 +158,8 @@ class Fit:
 
     def load(self, saved: dict[str, Any]) -> None:
         """Take over what still holds under the present settings, if anything does."""
+        if self._entered is not None:  # the stored commands have all of it
+            return
         config, run = self.config, saved["run"]
         has_sums = saved["sums_for"] == of_sums(config)
         has_result = run and run["result"] and saved["result_for"] == of_result(config)
@@ -155,23 +171,41 @@ class Fit:
             self._is_partial = saved["is_partial"]
         if self.is_loading and config.run and run:
             self._run = TimedRun.load(config.run, run)
-            self._runs_begun = self._run.number
             if self._run.result and not has_result and self._run.result["verdict"] != "INVALID":
                 self._run.result = self._run.result | self._final_values(run["ends"])  # new units
 
     def finish_loading(self) -> None:
         self.is_loading = False
 
+    @property
+    def _rows(self) -> Series | EnteredPoints:
+        return self._series if self._entered is None else self._entered
+
+    def _reset(self, now: Millis) -> None:
+        self.advance(now)
+        is_plain_run = not (self.config.run or self.config.is_sliding)
+        if self._run and not self._run.result:
+            self._finish(now, {"verdict": "INVALID", "reason": "aborted"})
+        elif is_plain_run and self._runs_begun and len(self._rows.model):
+            self._announce_result(now, self._final_values(now) | {"run": self._runs_begun})
+        self._target.begin_run()
+        self._start_afresh()
+        self._is_partial = now < self._rows_begin
+        self._run = self.config.run and TimedRun(self.config.run, self._runs_begun + 1, now)
+
     def _start_afresh(self) -> None:
+        self._entered = EnteredPoints(self.config) if self.config.entered else None
         self._series, self._is_partial = Series(self.config, self._target, self._announce), False
 
     def _is_warm(self) -> bool:
-        config, model = self.config, self._series.model
+        config, model = self.config, self._rows.model
         if config.min_span is not None:
             return model.covered() >= config.min_span
         if config.span and config.min_samples is None:
             return model.covered() >= config.span / 2
         usual = config.samples / 2 if config.samples else WARM_RUN_SAMPLES
+        if config.entered:
+            usual = config.degree + 2
         return len(model) >= (config.min_samples or usual)
 
     def _values(self, estimate: Estimate) -> dict[str, Any]:
@@ -185,11 +219,15 @@ class Fit:
         return values
 
     def _final_values(self, ends: Millis) -> dict[str, Any]:
-        return self._values(self._series.estimate(ends))
+        return self._values(self._rows.estimate(ends))
 
     def _finish(self, now: Millis, values: dict[str, Any]) -> None:
         assert self._run is not None
         if values["verdict"] == "INVALID":
             values = {key: values.get(key) for key in ("n", "skipped", "verdict", "reason")}
-        self._run.result = values | {"run": self._run.number}
-        self._announce(now, "result", FitReport(self.info, "done", self._run.result).fields())
+        self._run.result = self._announce_result(now, values | {"run": self._run.number})
+
+    def _announce_result(self, now: Millis, values: dict[str, Any]) -> dict[str, Any]:
+        values = values | {"label": self._label}
+        self._announce(now, "result", FitReport(self.info, "done", values).fields())
+        return values

@@ -6,11 +6,15 @@ from itertools import compress
 from math import nan
 
 from pi_regress.config.values import Channel
-from pi_regress.regression.exact import polynomial
 from pi_regress.settings.setting import LARGEST
 from pi_regress.times import SECOND, Millis
 
 FRESH_INTERVALS = 3
+
+
+def patience_for(every: Millis) -> Millis:
+    """How long a reading stays fresh. Fast sensors get longer, or any hiccup would blank them."""
+    return max(FRESH_INTERVALS * every, 2 * SECOND)
 
 
 class Readings:
@@ -18,8 +22,7 @@ class Readings:
 
     def __init__(self, channel: Channel, every: Millis) -> None:
         self.channel, self.every = channel, every
-        # Fast sensors get more than three intervals, or any hiccup would blank the display.
-        self.patience = max(FRESH_INTERVALS * every, 2 * SECOND)
+        self.patience = patience_for(every)
         self.rejected = 0
         self.forget()
 
@@ -34,11 +37,10 @@ class Readings:
         """Make these the current batch, less the readings that no fit may see."""
         self._before_batch = self.latest
         channel, values = self.channel, raw
-        if channel.calibration:
-            values = [polynomial(channel.calibration, reading) for reading in raw]
+        if channel.is_calibrated:
+            values = list(map(channel.calibrated, raw))
         if channel.valid or not sum(map(abs, values)) < LARGEST:
-            low, high = channel.valid or (-LARGEST, LARGEST)
-            good = [low <= value <= high for value in values]
+            good = list(map(channel.is_valid, values))
             self.rejected += good.count(False)
             times, values = list(compress(times, good)), list(compress(values, good))
             raw = list(compress(raw, good))

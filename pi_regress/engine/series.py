@@ -7,13 +7,13 @@ from math import inf
 from operator import itemgetter
 from typing import Any
 
-from pi_regress.config.fits import TO_KELVIN
 from pi_regress.config.values import FitConfig
 from pi_regress.engine.filters import Filters
 from pi_regress.engine.jumps import Jump
 from pi_regress.engine.spikes import LAST_REVIEW, Row
 from pi_regress.engine.target import Target
-from pi_regress.models.base import Column, Estimate
+from pi_regress.models.base import TO_KELVIN, Column, Estimate
+from pi_regress.report.report import Plot
 from pi_regress.times import Millis
 
 Announce = Callable[[Millis, str, Mapping[str, Any]], None]
@@ -58,6 +58,9 @@ class Series:
         estimate = self.model.estimate(now)
         estimate.values["spikes"] = self.filters.spikes_since(self.model.reach()) or None
         return estimate
+
+    def plot(self, most: int, now: Millis, estimate: Estimate) -> Plot:
+        return self.model.plot(most, now, estimate)
 
     def refill(self, times: Sequence[Millis], ys: Column, others: Sequence[Column]) -> None:
         """Take up rows about which every decision has been made."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from pi_regress.engine.engine import Engine
-from pi_regress.inputs import Command, Gap, Kind, Samples
+from pi_regress.inputs import FOR_A_FIT, Command, Gap, Kind, Samples
 from pi_regress.report.report import Event, FitReport, Report
 from pi_regress.times import SECOND, Millis
 
@@ -48,7 +48,7 @@ class Stepper:
     ) -> Iterator[Report | Event]:
         """Go on to `until`, which nothing in `batch` or `commands` comes after."""
         engine, shift = self.engine, self.shift
-        resets = deque(command for command in commands if command.kind is Kind.RESET)
+        waiting = deque(command for command in commands if command.kind in FOR_A_FIT)
         fed = [0] * len(batch)
         if shift:
             batch = [s._replace(times=[time + shift for time in s.times]) for s in batch]
@@ -63,7 +63,7 @@ class Stepper:
                 check_at = self._next_multiple(self._longest_unchecked)
                 if self._check_step < self._longest_unchecked:
                     check_at = min(check_at, self._next_early_check(coming()))
-            stop = int(min(until, report_at, check_at, resets[0].time if resets else inf))
+            stop = int(min(until, report_at, check_at, waiting[0].time if waiting else inf))
             due = {}
             for index, samples in enumerate(batch):
                 start, end = fed[index], bisect_right(samples.times, stop + shift, fed[index])
@@ -73,21 +73,16 @@ class Stepper:
                     fed[index] = end
             if due:
                 engine.update(due)
-            while resets and resets[0].time <= stop:
-                reset = resets.popleft()
-                if fit := engine.fit_called(reset.subject):
-                    fit.reset(reset.time + shift)
-                    if reset.time > self._started:  # a run that begins with the daemon is no news
-                        yield Event(reset.time, "reset", {"fit": fit.config.name})
+            while waiting and waiting[0].time <= stop:
+                yield from self._obey(waiting.popleft())
             if stop == check_at:
                 engine.check_alarms(stop + shift)
-            for event in engine.advance(stop + shift):
-                yield event._replace(time=event.time - shift)
+            yield from self._events_until(stop)
             self.now = max(self.now, stop)
             if stop == report_at:
                 yield (report := self.report_all())
                 if not due and all(fit.state in ("stale", "done") for fit in report.fits):
-                    self._skip_to(min([until, *coming(), *(reset.time for reset in resets)]))
+                    self._skip_to(min([until, *coming(), *(each.time for each in waiting)]))
             if stop >= until:
                 return
 
@@ -96,6 +91,20 @@ class Stepper:
 
     def report_all(self) -> Report:
         return Report(self.now, [self.report(name) for name in self.engine.fits])
+
+    def _obey(self, command: Command) -> Iterator[Event]:
+        if fit := self.engine.fit_called(command.subject):
+            fit.obey(command, command.time + self.shift)
+            yield from self._events_until(command.time)
+            # A run that begins with the daemon is no news.
+            if command.kind is Kind.RESET and command.time > self._started:
+                yield Event(command.time, "reset", {"fit": fit.config.name})
+            elif command.kind is Kind.LABEL:
+                yield Event(command.time, "label", {"fit": fit.config.name, **command.details})
+
+    def _events_until(self, uptime: Millis) -> list[Event]:
+        events = self.engine.advance(uptime + self.shift)
+        return [event._replace(time=event.time - self.shift) for event in events]
 
     def _next_multiple(self, step: Millis | None) -> float:
         return (self.now // step + 1) * step if step else inf

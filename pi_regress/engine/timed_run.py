@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import inf
 from typing import Any
 
-from pi_regress.config.values import RunConfig
+from pi_regress.config.values import Limit, RunConfig
 from pi_regress.report.report import Values, Verdict
 from pi_regress.times import Millis
 
@@ -49,14 +49,14 @@ class TimedRun:
         due = (self.ends - self.measures_from) // every
         if count < int(LEAST_SHARE_OF_SAMPLES * due):
             return "INVALID", "samples missing"
-        if values.get("intercept") is None:
+        if values.get("rmse") is None:
             return "INVALID", "too few samples"
         for limit in value_limits:
             if max(map(limit.margin, self._ever)) <= 0:
-                return "INVALID", f"never {_SIDES[limit.side]} {limit.level:g}"
+                return "INVALID", f"never {limit.written}"
         for limit in value_limits:
             if min(map(limit.margin, self._measured)) <= 0:
-                return "FAIL", f"went {_SIDES[-limit.side]} {limit.level:g}"
+                return "FAIL", f"went {_opposite(limit)}"
         return self._judge_trend(values)
 
     def _judge_trend(self, values: Values) -> tuple[Verdict | None, str | None]:
@@ -68,7 +68,7 @@ class TimedRun:
                 if found is None or ci95 is None:
                     return "INVALID", "too few samples"
                 if limit.margin(found) < -ci95:
-                    return "FAIL", f"{limit.quantity} {_SIDES[-limit.side]} {limit.level:g}"
+                    return "FAIL", f"{limit.quantity} {_opposite(limit)}"
                 if limit.margin(found) <= ci95:
                     outcome = "UNSURE", f"{limit.quantity} near {limit.level:g}"
         return outcome
@@ -85,4 +85,5 @@ class TimedRun:
         return run
 
 
-_SIDES = {1: "above", -1: "below"}
+def _opposite(limit: Limit) -> str:
+    return limit._replace(side=-limit.side).written

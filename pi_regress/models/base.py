@@ -16,6 +16,8 @@ from pi_regress.times import Millis
 
 Column = Sequence[float]
 LINE_KEYS = ("slope", "unit", "intercept", "r2", "ci95", "rmse", "n", "value")
+TO_KELVIN = {"°C": (273.15, 1), "C": (273.15, 1), "K": (0, 1), "°F": (459.67, 5 / 9)}
+"""By unit: what to add to a temperature, and what to multiply it by then."""
 
 
 class ModelSpec(NamedTuple):
@@ -27,6 +29,7 @@ class ModelSpec(NamedTuple):
     x_names: tuple[str, ...] = ("time",)
     samples: int | None = None
     span: Millis | None = None
+    y_unit: str = ""
     every: Millis = 1000
     """The usual time between readings."""
     baseline: float | None = None

@@ -11,7 +11,7 @@ from pi_regress.regression.segments import Block, SegmentedWindow
 from pi_regress.report.report import Points
 from pi_regress.times import SECOND, Millis
 
-RATE_KEYS = ("rate", *LINE_KEYS, "rate_ci95", "baseline", "half_life_s", "skipped")
+RATE_KEYS = ("rate", *LINE_KEYS, "rate_ci95", "baseline", "tau_s", "half_life_s", "skipped")
 LARGEST_LOGARITHM = 460
 
 
@@ -105,5 +105,5 @@ class Decay(Line):
 
 def rate_values(rate: float, ci95: float | None, per: Millis) -> dict[str, Any]:
     """The fields for an exponential's rate, which is given per `per`."""
-    half_life = scaled(log(2) / rate, per / SECOND) if rate > 0 else None
-    return {"rate": rate, "rate_ci95": ci95, "half_life_s": half_life}
+    tau = scaled(1 / rate, per / SECOND) if rate > 0 else None
+    return {"rate": rate, "rate_ci95": ci95, "tau_s": tau, "half_life_s": scaled(tau, log(2))}

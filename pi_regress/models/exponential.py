@@ -15,7 +15,7 @@ from pi_regress.regression.exact import rounded
 from pi_regress.regression.interval import jackknife_ci95
 from pi_regress.regression.segments import Block, by_segment
 from pi_regress.regression.sums import Sums, Undetermined
-from pi_regress.regression.terms import Terms, coefficients_without_each
+from pi_regress.regression.terms import Terms
 from pi_regress.regression.window import Window
 from pi_regress.times import Millis
 
@@ -158,7 +158,7 @@ class FittedBaseline(_Integral):
             return {}
         rest = [
             (a * per, k * per)
-            for _, a, k in coefficients_without_each(blocks)
+            for _, a, k in terms.without_each(blocks)
             if a is not None and k is not None
         ]
         rate_ci95 = jackknife_ci95([k for _, k in rest])

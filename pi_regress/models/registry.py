@@ -1,6 +1,6 @@
 """Every model. A new one needs a file, and a line here."""
 
-from pi_regress.models import classifier, decay, exponential, line, multiple
+from pi_regress.models import classifier, decay, exponential, line, multiple, power, thermistor
 from pi_regress.models.base import Model, ModelSpec
 
 MODELS: tuple[type[Model], ...] = (
@@ -9,6 +9,8 @@ MODELS: tuple[type[Model], ...] = (
     decay.Decay,
     exponential.MeasuredBaseline,
     exponential.FittedBaseline,
+    power.Power,
+    thermistor.Thermistor,
     classifier.Classifier,
 )
 

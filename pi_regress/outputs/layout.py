@@ -29,6 +29,13 @@ class Layout:
             return [reading, "hold to start" if self._has_button else "reset to start"]
         if report.state == "settling":
             return [reading, f"settling {format_duration(max(report.remaining or 0, SECOND))}"]
+        if report.fit.is_entered:
+            count = f"{report.get('n') or 0} point" + "s" * (report.get("n") != 1)
+            if report.get("rmse") is None or (self.rows == 2 and not overleaf):
+                return [reading, count]
+            if self.rows == 2:
+                return [reading, self._trend(report, arrow)]
+            return [reading, count, self._rate(report, arrow), self._quality(report)][: self.rows]
         if collinear := report.get("collinear"):
             return [reading, "x must vary more", *map(self._cut, collinear.split(","))]
         forecast = self._forecast(report) or self._end_level(report)

@@ -15,7 +15,7 @@ from pi_regress.storage.history import History
 from pi_regress.storage.rows import ClockState, Position, Stamp
 from pi_regress.times import DAY, Millis
 
-AT_ONCE = ("alarm", "reset")
+AT_ONCE = ("alarm", "reset", "label", "point", "undo")
 """The events that even a provisional engine announces."""
 
 
@@ -149,7 +149,7 @@ class LiveEngine:
             fit = event.fields["fit"]
             if event.name == "result":
                 outcome, before = (
-                    (event.fields["run"], event.fields["verdict"]),
+                    (event.fields["run"], event.fields.get("verdict")),
                     self._results.get(fit),
                 )
                 if before and (outcome == before or outcome[0] < before[0]):

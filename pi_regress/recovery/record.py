@@ -26,7 +26,10 @@ class Record:
         self.latest_files = latest_files(log_dir)
         self.last_rows = {n: rows for n, f in self.latest_files.items() if (rows := f.last())}
         self.commands = commands.stored_commands(log_dir)
-        self._lacks_commands = not self.commands and (log_dir / commands.FILE).exists()
+        self._lacks_commands = (
+            not any(c.kind is Kind.RESET for _, c in self.commands)
+            and (log_dir / commands.RESETS_FILE).exists()
+        )
         found = (Checkpoint.read(log_dir / name) for name in (LATEST_FILE, SETTLED_FILE))
         self.checkpoints = list(filter(None, found))
         """The latest first."""
@@ -64,7 +67,7 @@ class Record:
         """Each alarm as it was last announced."""
         saved = self.checkpoints[0].engine["alarms"] if self.checkpoints else {}
         states = defaultdict(dict, {name: dict(state) for name, state in saved.items()})
-        for _, (_, kind, name) in self.commands:
+        for _, (_, kind, name, _) in self.commands:
             if kind in (Kind.ALARM_ON, Kind.ALARM_OFF):
                 states[name.casefold()]["is_on"] = kind is Kind.ALARM_ON
         return dict(states)
@@ -72,7 +75,7 @@ class Record:
 
 def resets_of(fit: str, stored: Sequence[StoredCommand]) -> list[Stamp]:
     wanted = Kind.RESET, fit.casefold()
-    return [stamp for stamp, (_, kind, name) in stored if (kind, name.casefold()) == wanted]
+    return [stamp for stamp, (_, kind, name, _) in stored if (kind, name.casefold()) == wanted]
 
 
 def timeline_of(

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from pi_regress.engine.stepper import Stepper
-from pi_regress.inputs import Gap, Kind
+from pi_regress.inputs import FOR_A_FIT, Gap, Kind
 from pi_regress.recovery.record import resets_of
 from pi_regress.recovery.timeline import Timeline
 from pi_regress.report.report import Event, Report
@@ -20,7 +20,7 @@ WAIT_FOR_FIRST_ROW = 10  # intervals
 class Replay:
     """Merges the sensors' rows with the commands, and steps an engine through them.
 
-    Of the commands from before `first_boot`, only the number of runs counts.
+    Of the commands from before `first_boot`, only those count that need no samples.
     """
 
     def __init__(
@@ -37,15 +37,16 @@ class Replay:
         self._clocks: list[Stamp] = []
         self.boot: int | None = None
         self.rows = 0
-        for stamp, (_, kind, name) in commands:
-            fit = stepper.engine.fit_called(name)
-            if fit and kind is Kind.RESET and stamp.position.boot < first_boot:
-                fit.count_run()
+        for stamp, command in commands:
+            fit = stepper.engine.fit_called(command.subject)
+            if fit and command.kind in FOR_A_FIT and stamp.position.boot < first_boot:
+                fit.recall(command)
+        stepper.engine.advance(-(2**62))  # those events are old news
 
     def note_deleted_rows(self, history: History, end: Stamp) -> None:
         """Tell each run whose first samples are no longer stored. `end` is the record's."""
         for name, fit in self.stepper.engine.fits.items():
-            if fit.config.is_sliding or fit.is_loading:
+            if fit.config.is_sliding or fit.config.entered or fit.is_loading:
                 continue
             first = history.first_row(fit.config.y.sensor) or end
             earlier = [

@@ -116,6 +116,8 @@ class Restore:
             assert checkpoint is not None
             oldest = min(fit.oldest_needed(), checkpoint.time) - margin
             return timeline.position_at(oldest, checkpoint.stamp.position.boot)
+        if config.entered:
+            return started
         if not config.is_sliding:
             boot, uptime = min(
                 [started, *(r.position for r in resets_of(config.name, self._commands)[-1:])]

@@ -28,7 +28,7 @@ def from_record(config: Config, report_every: Millis) -> tuple[Replay, Position]
         for name, fit in config.fits.items()
         if not (fit.is_sliding or fit.waits_for_button or resets_of(name, commands))
     ]
-    commands = sorted(commands + _resets_before(first, never_reset), key=lambda each: each.position)
+    commands = sorted(commands + _resets_before(first, never_reset), key=lambda each: each.order)
     timeline = timeline_of(history, commands, first.position.boot)
     streams = map(history.samples, config.sensors)
     replay = Replay(

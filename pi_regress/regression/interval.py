@@ -53,7 +53,7 @@ def line_ci95(blocks: Sequence[Totals], shifts: Shifts) -> float | None:
 
 def jackknife_ci95(estimates: Sequence[float | None]) -> float | None:
     """The half-width for any quantity, from its estimates with each block left out in turn."""
-    known = [estimate for estimate in estimates if estimate is not None]
+    known = [estimate for estimate in estimates if estimate is not None and isfinite(estimate)]
     count = len(known)
     if count < max(3, len(estimates)):
         return None

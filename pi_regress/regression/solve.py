@@ -20,22 +20,25 @@ class Solution(Goodness):
     """The least-squares model y = b₀ + b₁x₁ + … of some sums.
 
     Given several segments, it has one set of slopes for all, and the last one's intercept.
+    Through the origin, b₀ is 0 and the sums of squares are about 0, not about the means.
 
     >>> Solution(Sums.of([[0, 1, 2, 3], [1, 2, 5, 10]], degree=2)).coefficients
     [1.0, 0.0, 1.0]
     """
 
-    def __init__(self, *segments: Sums) -> None:
+    def __init__(self, *segments: Sums, through_origin: bool = False) -> None:
         self._shifts: Shifts = tuple(
             map(max, zip(*(sums.shifts for sums in segments), strict=True))
         )
         self.n, self.terms = sum(sums.n for sums in segments), len(self._shifts) - 1
-        self.intercepts = len(segments)
+        self.intercepts = 0 if through_origin else len(segments)
         # Sums about a segment's mean are whole once multiplied by its size.
         self._multiple: int = lcm(*(sums.n for sums in segments))
         centred = [[0] * len(self._shifts) for _ in self._shifts]
         for sums in segments:
             (size, *means), *rows = Sums(sums.rescaled(self._shifts), self._shifts).matrix()
+            if through_origin:
+                means, rows = [0] * len(means), [[0, *row[1:]] for row in rows]
             weight = self._multiple // (size or 1)
             for pooled, (own_mean, *totals) in zip(centred, rows, strict=True):
                 for index, mean in enumerate(means):
@@ -93,9 +96,8 @@ class Solution(Goodness):
         distance = sum(
             a * sum(map(mul, row, away)) for a, row in zip(away, self._adjugate, strict=True)
         )
-        return (
-            1 + Fraction(distance * self._multiple, self._determinant * self._size)
-        ) / self._size
+        of_slopes = Fraction(distance * self._multiple, self._determinant * self._size)
+        return (bool(self.intercepts) + of_slopes) / self._size
 
     def noise_times_root(self, factor: Fraction) -> float | None:
         """√(`factor` · SSE / degrees of freedom)."""
@@ -104,10 +106,7 @@ class Solution(Goodness):
 
     def mse_on(self, other: Sums) -> float | None:
         """This model's mean squared error on other rows."""
-        signed = [*self.exact, Fraction(-1)]
-        weights = [b / (1 << shift) for b, shift in zip(signed, (0, *other.shifts), strict=True)]
-        rows = zip(weights, other.matrix(), strict=True)
-        return rounded(sum(w * sum(map(mul, row, weights)) for w, row in rows) / Fraction(other.n))
+        return other.mean_square([*self.exact, -1])
 
     @cached_property
     def _adjugate(self) -> list[list[int]]:

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 from itertools import combinations_with_replacement as pairs
 from math import comb
 from operator import add, mul, sub
+from typing import TYPE_CHECKING
 
-from pi_regress.regression.exact import as_integers, finest_shift, root
+from pi_regress.regression.exact import as_integers, finest_shift, root, rounded
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 Totals = tuple[int, ...]
 """The sum of each product of two of (1, x₁, …, y). For a line: n, Σx, Σy, Σx², Σxy, Σy²."""
@@ -79,12 +83,20 @@ class Sums:
         )
         return means, [spread or 0.0 for spread in spreads]
 
-    def select(self, terms: Sequence[int]) -> Sums:
-        """Keep only these x columns, counted from 0."""
-        kept = [0, *(term + 1 for term in terms), len(self.shifts)]
+    def select(self, terms: Sequence[int], y: int = -1) -> Sums:
+        """Keep only these columns as x, and that one as y. They are counted from 0."""
+        kept = [0, *(term + 1 for term in terms), y % len(self.shifts) + 1]
         table = self.matrix()
         shifts = tuple(self.shifts[index - 1] for index in kept[1:])
         return Sums(tuple(table[i][j] for i, j in pairs(kept, 2)), shifts)
+
+    def mean_square(self, weights: Sequence[Fraction | int]) -> float | None:
+        """The mean of (w₀ + w₁·x₁ + … + wₖ·y)² over the rows."""
+        from fractions import Fraction
+
+        scaled = [Fraction(w, 1 << s) for w, s in zip(weights, (0, *self.shifts), strict=True)]
+        rows = zip(scaled, self.matrix(), strict=True)
+        return rounded(sum(w * sum(map(mul, row, scaled)) for w, row in rows) / Fraction(self.n))
 
     def counted_from(self, origin: int, term: int, degree: int = 1) -> Sums:
         """The sums of the same rows with `origin` taken from one x, and so from its powers."""

@@ -30,6 +30,7 @@ class Terms(NamedTuple):
     times: tuple[int, ...] = (0,)
     """The columns that hold times."""
     per: int = 1
+    through_origin: bool = False
 
     @property
     def powers(self) -> list[tuple[int, int]]:
@@ -64,7 +65,7 @@ class Terms(NamedTuple):
         """Raise Undetermined where the rows do not single out one model."""
         from pi_regress.regression.solve import Solution
 
-        solution = Solution(*segments)
+        solution = Solution(*segments, through_origin=self.through_origin)
         if self.columns > 1 and not allow_nearly_collinear:
             solution.refuse_collinear()
         return solution
@@ -76,19 +77,18 @@ class Terms(NamedTuple):
         """Half the width of the slope's 95% interval, per `per`."""
         if (term := self.slope_term) is None:
             return None
-        if self.columns == self.degree == 1 and len(whole := by_segment(blocks)) == 1:
+        is_line = self.columns == self.degree == 1 and not self.through_origin
+        if is_line and len(whole := by_segment(blocks)) == 1:
             [(number, sums)] = whole.items()
             ci95 = line_ci95([block[number].rescaled(sums.shifts) for block in blocks], sums.shifts)
         else:
-            ci95 = jackknife_ci95([each[1 + term] for each in coefficients_without_each(blocks)])
+            ci95 = jackknife_ci95([each[1 + term] for each in self.without_each(blocks)])
         return ci95 and ci95 * self.factors[1 + term]
 
-
-def coefficients_without_each(blocks: Sequence[Block]) -> list[list[float | None]]:
-    """The coefficients with each block left out in turn. Empty if one cannot be spared."""
-    from pi_regress.regression.solve import Solution
-
-    try:
-        return [Solution(*rest).coefficients for rest in without_each(blocks) if rest]
-    except Undetermined:
-        return []
+    def without_each(self, blocks: Sequence[Block]) -> list[list[float | None]]:
+        """The coefficients with each block left out in turn. Empty if one cannot be spared."""
+        try:
+            rests = filter(None, without_each(blocks))
+            return [self.solve(rest, allow_nearly_collinear=True).coefficients for rest in rests]
+        except Undetermined:
+            return []

@@ -58,6 +58,8 @@ FIELDS = {
     "n": Field("Samples in the window.", metric="fit_samples"),
     "value": Field("The latest reading of y.", "{y}"),
     "coefficients": Field("The model's coefficients, the constant first.", TEXT),
+    "coefficients_ci95": Field("Half the width of each one's 95% interval.", TEXT),
+    "formula": Field("The fitted curve, as a formula in x.", TEXT),
     "collinear": Field("The x that are constant or follow from each other.", TEXT),
     "class": Field(
         "1 for the state that a classifier sees.", TEXT, "fit_class", "", "state", "enum"
@@ -73,6 +75,7 @@ FIELDS = {
         "The level that an exponential approaches.", "{y}", "fit_baseline", title="end level"
     ),
     "baseline_ci95": Field("Half the width of a fitted baseline's 95% interval.", "{y}"),
+    "tau_s": Field("An exponential's time constant.", "s"),
     "half_life_s": Field("The time in which the distance from the baseline halves.", "s"),
     "skipped": Field("Samples at or beyond the baseline."),
     "eta": Field("`reached` or `never`.", TEXT),
@@ -100,7 +103,8 @@ FIELDS = {
         device_class="duration",
         instead=_ETA_WORDS,
     ),
-    "run": Field("A timed run's number."),
+    "run": Field("A run's number."),
+    "label": Field("The name that the run was given.", TEXT),
     "verdict": Field("1 for the last run's verdict.", TEXT, "run_verdict", "", "verdict", "enum"),
     "reason": Field("Why a run did not pass.", TEXT),
     "extrapolated": Field("A reading is outside the range of its calibration.", TEXT),

@@ -34,6 +34,10 @@ class FitInfo(NamedTuple):
     headline: str
     """The key of the field that answers the fit's question."""
     classes: tuple[str, ...] = ()
+    x_unit: str = ""
+    """Of the first x, unless that is time."""
+    is_entered: bool = False
+    """Whether x is typed."""
 
 
 class Plot(NamedTuple):

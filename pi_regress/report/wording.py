@@ -1,8 +1,10 @@
 """A fit's answer in plain words, from its part of the daemon's status."""
 
+import json
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from math import ceil, floor
+from math import ceil, floor, log
 from typing import Any
 
 from pi_regress.report.numbers import number
@@ -47,6 +49,8 @@ def wait_range(low: float, high: float | None) -> str:
 
 def remarks_on(fit: Fit, now: datetime | None) -> Iterator[str]:
     """All that a fit has to say besides its slope. `now` is the local time, if that is known."""
+    if fit["run_label"]:
+        yield f"this run is {fit['run_label']}"
     if fit["state"] == "done":
         reason = f" ({fit['reason']})" if fit["reason"] else ""
         yield f"run {fit['run']}: {fit['verdict'] or 'done'}{reason}"
@@ -73,8 +77,32 @@ def remarks_on(fit: Fit, now: datetime | None) -> Iterator[str]:
         yield f"one slope through {fit['segments']} segments"
     if fit.get("partial"):
         yield "the run's first samples have been deleted, so these numbers cover only the rest"
-    if fit.get("coefficients") and "calibrate" not in fit:
-        yield "coefficients " + ", ".join(number(each, 7, 14) for each in fit["coefficients"])
+    if equation := equation_of(fit):
+        yield equation
+
+
+def equation_of(fit: Fit) -> str:
+    """The fitted curve with its units, for any model with coefficients."""
+    coefficients, xs = fit.get("coefficients"), fit["x"]
+    if not coefficients or None in coefficients:
+        return ""
+    if formula := fit.get("formula"):
+        right = re.sub(r"\bx\b", lambda _: xs[0], formula)
+    else:
+        terms = xs if xs[1:] else [xs[0] + f"^{n}" * (n > 1) for n in range(1, len(coefficients))]
+        parts = [f"{b:.7g} * {term}" for b, term in zip(coefficients[1:], terms, strict=True)]
+        right = " + ".join([f"{coefficients[0]:.7g}"] * bool(coefficients[0]) + parts)
+    units = [f"in {fit['value_unit']}"] * bool(fit["value_unit"])
+    units += [f"{xs[0]} in {fit['x_unit']}"] * bool(fit["x_unit"])
+    units += [f"time in {fit['per']} from now"] * ("time" in xs)
+    return f"{fit['y']} = {right.replace('+ -', '- ')}" + f"  ({', '.join(units)})" * bool(units)
+
+
+def calibrate_lines(calibration: dict[str, Any], unit: str) -> list[str]:
+    """The YAML to paste under a channel."""
+    settings = ", ".join(f"{key}: {json.dumps(value)}" for key, value in calibration.items())
+    lines = [f"  unit: {json.dumps(unit, ensure_ascii=False)}"] * bool(unit)
+    return [*lines, f"  calibrate: {{{settings}}}"]
 
 
 def forecast_of(fit: Fit, now: datetime | None) -> str:
@@ -96,7 +124,10 @@ def forecast_of(fit: Fit, now: datetime | None) -> str:
 def _rate(fit: Fit) -> str:
     text = f"rate {number(fit['rate'], 4)} ±{number(fit['rate_ci95'], 2)} /{fit['per']}"
     life = fit["half_life_s"]
-    return f"{text}, half-life {format_duration(life * SECOND)}" if life else text
+    if not life:
+        return text
+    tau = format_duration(life / log(2) * SECOND)
+    return f"{text}, τ {tau}, half-life {format_duration(life * SECOND)}"
 
 
 def _moment(now: datetime, wait: float, likely: float) -> str:

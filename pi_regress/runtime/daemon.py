@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from math import inf
 
 from pi_regress import __version__
 from pi_regress.config.values import Config
-from pi_regress.control.client import runtime_file
+from pi_regress.control.client import Message, runtime_file
 from pi_regress.control.requests import RequestQueue
+from pi_regress.errors import InputError
 from pi_regress.hardware.board import Board
 from pi_regress.inputs import Command, Kind
 from pi_regress.recovery.live_engine import LiveEngine
 from pi_regress.recovery.record import Record
 from pi_regress.recovery.wall_clock import WallClock
 from pi_regress.report.report import Event, Report, Status
+from pi_regress.runtime.actions import Actions
 from pi_regress.runtime.display_task import DisplayTask
 from pi_regress.runtime.outputs import Outputs
 from pi_regress.runtime.recorder import Recorder
@@ -24,7 +26,7 @@ from pi_regress.runtime.scheduler import MAIN, Job, Scheduler, Task
 from pi_regress.runtime.screens import ScreenChooser
 from pi_regress.runtime.status import status
 from pi_regress.runtime.systemd import Notifier
-from pi_regress.storage.fitlog import format_lines, logfmt
+from pi_regress.storage.fitlog import as_texts, format_lines, logfmt
 from pi_regress.storage.lock import FolderLock
 from pi_regress.storage.spool import Spool
 from pi_regress.times import SECOND, Millis, timestamp
@@ -85,7 +87,8 @@ class Daemon:
         display = config.display
         self._display_task = display and DisplayTask(display, board, scheduler, self._events, pace)
         self.job = scheduler.spawn(MAIN, self._task())
-        self.requests = RequestQueue(config, self.job.wake)
+        self.requests = RequestQueue(self.job.wake)
+        self.actions = Actions(config)
         self._outputs = Outputs(config, board, self.requests, self.job.wake, self._note)
 
     def stop(self, *, is_replaced: bool = False) -> None:
@@ -129,7 +132,7 @@ class Daemon:
         self._events += clock_events + recorder.news(now)
         if outputs.button:
             self._obey_button(*outputs.button.poll())
-        self._take_in(max(self._now() - 1, engine.now + 1), self.requests.take_resets())
+        self._take_in(max(self._now() - 1, engine.now + 1))
         outputs.pins.update(engine.stepper.engine.alarm_states)
         if now >= self._screen_at:
             self._screen_at = now + SCREEN_SECONDS * self._pace
@@ -138,19 +141,21 @@ class Daemon:
                 self._display_task.show(screen)
         if now >= self._checkpoint_at:
             self._save_checkpoint(now)
+        for request, answer in self.requests.take():
+            answer(self._answer(request))
         recorder.commit()
-        self.requests.answer(self.status, self._screens.fit_showing)
         if now >= self._snapshot_at and outputs.control:
             self._snapshot_at = now + SNAPSHOT_SECONDS
             outputs.control.leave_snapshot(self.status)
         self._notifier.feed_watchdog(now)
 
-    def _take_in(self, until: Millis, to_reset: Sequence[str] = ()) -> None:
+    def _take_in(self, until: Millis) -> list[Report | Event]:
         """Store, fit and log all that has come in."""
         taken = [sampler.take(self.engine.now, until) for sampler in self.samplers.values()]
         batch = list(filter(None, taken))
-        commands = self._commands + [Command(until, Kind.RESET, name) for name in to_reset]
+        commands = self._commands + self.actions.take(until)
         self._commands = []
+        self.actions.update(batch)
         for samples in batch:
             self.recorder.put_samples(samples)
         for command in commands:
@@ -158,6 +163,27 @@ class Daemon:
         items: list[Report | Event] = [self._events.popleft() for _ in range(len(self._events))]
         items += self.engine.update(batch, commands, until, self._wall.state)
         self._log(sorted(items, key=lambda item: item.time))
+        return items
+
+    def _answer(self, request: Message) -> Message:
+        """What a request changes is taken in at once, so that the answer can tell of it."""
+        ask, name, now = request.get("ask"), request.get("fit"), self.engine.now
+        try:
+            if ask == "reset":
+                names = self.actions.reset(name, request.get("label"))
+                self._take_in(now + 1)
+                return {"reset": names}
+            if ask == "enter":
+                name = self.actions.enter(request, self.engine.stepper, now)
+                events = (item for item in self._take_in(now + 1) if isinstance(item, Event))
+                point = next((e.fields for e in events if e.name in ("point", "undo")), None)
+                if point is None:
+                    raise InputError("the readings' mean is not valid, so no point was kept")
+                return {"point": point, "fit": self.status(name)["fits"][name]}
+            name = self.actions.fit_called(name) if name else self._screens.fit_showing
+        except InputError as error:
+            return {"error": str(error)}
+        return self.status(name if ask == "watch" else None)
 
     def _log(self, items: Iterable[Report | Event]) -> None:
         for item in items:
@@ -168,18 +194,19 @@ class Daemon:
     def _announce(self, event: Event) -> None:
         time, name, fields = event
         self._journal(logfmt({"event": name, **fields}))
-        self._outputs.announce(
-            {"time": timestamp(time + self._wall.state.offset), "event": name, **fields}
-        )
+        stamp = timestamp(time + self._wall.state.offset)
+        self._outputs.announce({"time": stamp, "event": name, **fields})
         self._screen_at = self._snapshot_at = 0.0
         if name == "alarm":
             kind = Kind.ALARM_ON if fields["state"] == "on" else Kind.ALARM_OFF
             self._store(Command(self.engine.now, kind, fields["alarm"]))
         elif name == "result":
-            self._store(Command(self.engine.now, Kind.RESULT, fields["fit"]))
+            run = self.config.fits[fields["fit"]].run
+            details = {**fields, "end": stamp, "limits": (run and run.written_limits) or None}
+            self._store(Command(self.engine.now, Kind.RESULT, fields["fit"], as_texts(details)))
         if name in ("alarm", "result", "restore"):
             self._checkpoint_at = 0.0
-        if name in ("result", "reset"):
+        if name in ("result", "reset", "point", "undo"):
             self._screens.show_fit(self.engine.now, fields["fit"])
 
     def _store(self, command: Command) -> None:
@@ -195,7 +222,7 @@ class Daemon:
             self._screens.turn_page(self.engine.now)
             self._screen_at = 0.0
         if is_held:
-            self.requests.hold_button(self._screens.fit_showing)
+            self.actions.hold_button(self._screens.fit_showing)
 
     def _shut_down(self) -> Task[None]:
         if not self._is_replaced:

@@ -14,7 +14,7 @@ from pi_regress.recovery.wall_clock import WallClock
 from pi_regress.report.report import Event
 from pi_regress.runtime.scheduler import Scheduler, Task
 from pi_regress.storage import housekeeping, rows
-from pi_regress.storage.commands import StoredCommand
+from pi_regress.storage.commands import COLUMNS, StoredCommand
 from pi_regress.storage.rows import BEGINNING, END, Position
 from pi_regress.storage.spool import Spool
 from pi_regress.storage.writer import COMMANDS, FITS, Destination, Writer
@@ -76,7 +76,8 @@ class Recorder:
             self._put(destination, "".join(of_day), "dropped_samples")
 
     def put_command(self, stored: StoredCommand) -> None:
-        self._put(COMMANDS, stored.line(), None)
+        header = rows.header(COLUMNS[stored.file])
+        self._put(COMMANDS._replace(header=header, source=stored.file), stored.line(), None)
 
     def put_lines(self, text: str) -> None:
         self._put(FITS, text, "dropped_lines")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pi_regress import __version__
-from pi_regress.config.values import Config, FitConfig
+from pi_regress.config.values import Channel, Config, FitConfig
 from pi_regress.recovery.live_engine import LiveEngine
 from pi_regress.report.report import FitReport, Status
 from pi_regress.runtime.recorder import Recorder
@@ -41,7 +41,9 @@ def status(
         details = {"value": value, "unit": channel.unit, "rejected": readings.rejected}
         sensors[channel.sensor]["channels"][channel.name] = details
     for name, fit in config.fits.items():
-        report = stepper.report(name, PLOT_POINTS * (name == plotted or _is_calibration(fit)))
+        report = stepper.report(
+            name, PLOT_POINTS * (name == plotted or bool(_calibrated_channel(fit)))
+        )
         fits[name] = _fit_status(fit, report) | {"direction": screens.direction(report)}
         if name == plotted and report.plot.points:
             fits[name]["plot"] = {"points": report.plot.points, "curve": report.plot.curve}
@@ -64,16 +66,38 @@ def status(
     }
 
 
-def _is_calibration(fit: FitConfig) -> bool:
-    """A polynomial in readings that are already calibrated could not take the old one's place."""
-    x, *more = fit.xs
-    return x is not None and not (more or x.calibration)
+def _calibrated_channel(fit: FitConfig) -> Channel | None:
+    """The channel that the fit could calibrate: its one x, or its y where x is typed.
+
+    A curve in readings that are already calibrated could not take the old one's place.
+    """
+    is_line = fit.model == "linear" and fit.degree == 1
+    channel = (fit.y if is_line else None) if fit.entered else None if fit.xs[1:] else fit.xs[0]
+    return None if channel is None or channel.is_calibrated else channel
+
+
+def _calibration(fit: FitConfig, report: FitReport) -> dict[str, Any] | None:
+    ends, coefficients = report.plot.x_range, report.get("coefficients")
+    if not (ends and _calibrated_channel(fit)):
+        return None
+    if formula := report.get("formula"):
+        return {"formula": formula, "range": ends}
+    if not fit.entered:
+        return {"coefficients": coefficients, "range": ends}
+    offset, gain = coefficients
+    if abs(gain) < 1e-100:
+        return None
+    readings = sorted(offset + gain * x for x in ends)
+    return {"coefficients": [0 - offset / gain, 1 / gain], "range": readings}
 
 
 def _fit_status(fit: FitConfig, report: FitReport) -> dict[str, Any]:
     info = report.fit
     fields = report.fields() | {
         "label": info.label,
+        "run_label": report.get("label"),
+        "x_unit": info.x_unit,
+        "entered": info.is_entered,
         "model": info.model,
         "x": list(info.xs),
         "y": info.y,
@@ -83,8 +107,8 @@ def _fit_status(fit: FitConfig, report: FitReport) -> dict[str, Any]:
         "target": info.target,
         "remaining_s": report.remaining and report.remaining / SECOND,
     }
-    if _is_calibration(fit) and report.plot.x_range:
-        fields["calibrate"] = {"coefficients": fields["coefficients"], "range": report.plot.x_range}
+    if calibration := _calibration(fit, report):
+        fields["calibrate"] = calibration
     return (
         dict.fromkeys(("slope", "unit", "intercept", "r2", "ci95", "rmse", "n", "value")) | fields
     )

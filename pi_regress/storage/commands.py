@@ -1,15 +1,16 @@
-"""The file of stored commands."""
+"""The files of stored commands: one for resets, and one for all the other kinds."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode
 
 from pi_regress.inputs import Command, Kind
 from pi_regress.storage import damage, files, rows
 from pi_regress.storage.rows import Position, Stamp, Stretch
 
-FILE = "samples/_resets/resets.csv"
-HEADER = rows.header(["fit"])
+RESETS_FILE, OTHERS_FILE = "samples/_resets/resets.csv", "samples/_resets/commands.csv"
+COLUMNS = {RESETS_FILE: ("fit",), OTHERS_FILE: ("subject", "details")}
 _KINDS = {kind.value: kind for kind in Kind}
 
 
@@ -23,31 +24,41 @@ class StoredCommand(NamedTuple):
     def position(self) -> Position:
         return self.stamp.position
 
+    @property
+    def order(self) -> tuple[Position, int]:
+        """Within one millisecond, a start comes before the resets, and those before the rest."""
+        return self.position, {Kind.START: 0, Kind.RESET: 1}.get(self.command.kind, 2)
+
+    @property
+    def file(self) -> str:
+        return RESETS_FILE if self.command.kind is Kind.RESET else OTHERS_FILE
+
     def line(self) -> str:
         (boot, uptime), boot_id, clock, source = self.stamp
-        return rows.format_rows(
-            [uptime], [self.command.subject], f"{boot}-{boot_id}", clock, source
-        )[0]
+        cells = [self.command.subject, urlencode(self.command.details)][: len(COLUMNS[self.file])]
+        return rows.format_rows([uptime], [",".join(cells)], f"{boot}-{boot_id}", clock, source)[0]
 
 
 def stored_commands(log_dir: Path) -> list[StoredCommand]:
     """In the order in which they happened."""
-    path = log_dir / FILE
-    sound = damage.believable(_rows(path), damage.report, is_dense=False)
-    found = [
-        StoredCommand(row.first, Command(row.times[0], _KINDS[row.first.source], row.columns[0][0]))
-        for row, _ in sound
-    ]
-    return sorted(found, key=lambda stored: stored.position)
+    found = []
+    for name, columns in COLUMNS.items():
+        lines = _rows(log_dir / name, rows.header(columns), len(columns))
+        for row, _ in damage.believable(lines, damage.report, is_dense=False):
+            subject, details, *_ = *(column[0] for column in row.columns), ""
+            command = Command(
+                row.times[0], _KINDS[row.first.source], subject, dict(parse_qsl(details))
+            )
+            found.append(StoredCommand(row.first, command))
+    return sorted(found, key=lambda stored: stored.order)
 
 
-def _rows(path: Path) -> Iterator[tuple[Stretch, Path]]:
+def _rows(path: Path, header: str, width: int) -> Iterator[tuple[Stretch, Path]]:
     text = "".join(files.chunks(path))
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    for line in (
-        rows.as_written(text, delimiter).removeprefix("\ufeff").removeprefix(HEADER).split("\n")
-    ):
-        for row in rows.parse(f"{line}\n", 1, list):
+    text = rows.as_written(text, delimiter).removeprefix("\ufeff").removeprefix(header)
+    for line in text.split("\n"):
+        for row in rows.parse(f"{line}\n", width, list):
             if row and row.first.source in _KINDS:
                 yield row, path
             else:

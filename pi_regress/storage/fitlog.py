@@ -42,6 +42,15 @@ def logfmt(fields: Mapping[str, object]) -> str:
     )
 
 
+def as_texts(fields: Mapping[str, object]) -> dict[str, str]:
+    """The fields as a reader of the log would get them."""
+    return _unquoted(_FIELD.findall(logfmt(fields)))
+
+
+def _unquoted(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    return {key: json.loads(text) if text[0] == '"' else text for key, text in pairs}
+
+
 def _text(value: object) -> str:
     if isinstance(value, list):  # coefficients, whose every digit can matter
         return ",".join("" if item is None else repr(item) for item in value)
@@ -58,7 +67,7 @@ def parse_line(line: str) -> dict[str, str]:
     if not _LINE.fullmatch(line):
         raise ValueError("not a line of the fit log")
     pairs = _FIELD.findall(line)
-    fields = {key: json.loads(text) if text[0] == '"' else text for key, text in pairs}
+    fields = _unquoted(pairs)
     parse_timestamp(fields["time"])
     for key in fields.keys() & _NUMBERS:
         float(fields[key])
@@ -72,12 +81,14 @@ def fit_logs(log_dir: Path) -> list[Path]:
     return [*files.listed(log_dir, ROTATED), log_dir / FIT_LOG]
 
 
-def stored_lines(log_dir: Path, first: str = "", last: str = "~") -> Iterator[dict[str, str]]:
+def stored_lines(
+    log_dir: Path, first: str = "", last: str = "~", containing: str = ""
+) -> Iterator[dict[str, str]]:
     """The whole lines between two time stamps. Those sort as text, which saves parsing the rest."""
     for path in fit_logs(log_dir):
         for text in files.chunks(path):
             for line in text.split("\n")[:-1]:
-                if first <= line[5:29] <= last:
+                if first <= line[5:29] <= last and containing in line:
                     try:
                         yield parse_line(line.removesuffix("\r"))
                     except ValueError:

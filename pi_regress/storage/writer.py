@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from pi_regress.storage import commands, files, rows
+from pi_regress.storage import files, rows
 from pi_regress.storage.fitlog import FIT_LOG, ROTATED
 from pi_regress.storage.sample_file import SampleFile
 
@@ -20,6 +20,7 @@ class Destination(NamedTuple):
     day: str = ""
     header: str = ""
     source: str = ""
+    """For commands, the name of their file."""
 
 
 FITS, COMMANDS = Destination("/fits"), Destination("/commands")
@@ -42,8 +43,8 @@ class Writer:
         if destination == FITS:
             self._rotate_if_large()
             files.append(self._fit_log, text)
-        elif destination == COMMANDS:
-            self._append(self._dir / commands.FILE, text, commands.HEADER)
+        elif destination.stream == COMMANDS.stream:
+            self._append(self._dir / destination.source, text, destination.header)
         else:
             self._write_samples(destination, text)
 

@@ -81,7 +81,7 @@ def test_only_evidence_clears_an_alarm(rig, trouble):
     rig.run_for(60)
     rig.bus().faults = {0x48: "absent"}
     if trouble == "reset":
-        rig.daemon.requests.reset()
+        rig.daemon.actions.reset()
     elif trouble != "dead sensor":
         rig.reboot(3600)
         rig.clock.trusted = trouble != "unknown gap"

@@ -103,7 +103,7 @@ def test_the_arrow_waits_for_the_interval_and_does_not_flutter(rig):
 @pytest.mark.parametrize(
     ("signal", "target", "expected", "shown"),
     [
-        (lambda t: 500 - t, "100", 300, "100 L in 2-9 min"),
+        (lambda t: 500 - t, "100", 300, "100 L in 3-9 min"),
         (lambda t: 30 - t / 8, "38", "never", "not nearing 38 L"),
         (lambda t: 170 - t, "100", "reached", "100 L reached"),
         (lambda t: 90 - t, "{below: 100}", "reached", "100 L reached"),

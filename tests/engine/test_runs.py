@@ -68,7 +68,7 @@ def test_runs_are_numbered_across_restarts_and_logged_once(rig):
     rig.reboot(60)
     rig.begin()
     assert rig.screens(5)[-1].startswith("Leak PASS     #1")
-    rig.daemon.requests.reset()
+    rig.daemon.actions.reset()
     rig.run_for(40)
     rig.stop()
     rig.begin()

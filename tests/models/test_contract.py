@@ -20,6 +20,9 @@ SPECS = {
     "given baseline": ModelSpec("exponential", baseline=20.0),
     "measured baseline": ModelSpec("exponential", is_baseline_measured=True),
     "fitted baseline": ModelSpec("exponential"),
+    "origin": ModelSpec(terms=Terms(times=(), through_origin=True), x_names=("a",)),
+    "power": ModelSpec("power", Terms(times=())),
+    "thermistor": ModelSpec("thermistor", Terms(times=())),
     "classifier": ModelSpec(
         "perceptron", Terms(times=()), coefficients=(-20, 1), classes=("a", "b")
     ),

@@ -66,7 +66,7 @@ def test_a_run_whose_beginning_is_really_gone_says_so_until_its_reset(rig, cli, 
         rig.stop()
     assert cli("replay", "--config", rig.config_file).out.endswith("partial=yes\n")
     rig.begin(pace=100)
-    rig.daemon.requests.reset()
+    rig.daemon.actions.reset()
     assert "partial" not in last_line(rig)
 
 

@@ -126,7 +126,7 @@ def test_a_run_that_is_new_to_the_configuration_starts_now(rig):
 def test_a_reset_is_remembered(rig):
     half_an_hour(rig)
     for name in rig.daemon.config.fits:
-        rig.daemon.requests.reset(name)
+        rig.daemon.actions.reset(name)
     rig.run_for(1)
     rig.kill()
     rig.begin()

@@ -1,5 +1,6 @@
 """What a released version stored must open, whole, for ever. Never rewrite those folders."""
 
+import csv
 import math
 import shutil
 
@@ -74,3 +75,10 @@ def test_every_stored_line_and_row_is_exported(rig, cli):
     )
     assert (fits.out.count("\n"), fits.err, samples.err) == (1 + 35, "", "")
     assert samples.out.count("\n") == 1 + len(rig.rows("gauge")) == 1 + 37
+
+
+def test_a_stored_result_is_in_the_table_of_runs(rig, cli):
+    unpack(rig, "0.1-pruned")
+    out = cli("export", "runs", "--config", rig.config_file).out
+    [row] = [row for row in csv.DictReader(out.splitlines()) if row["fit"] == "ended"]
+    assert [row[key] for key in ("run", "verdict", "rate")] == ["1", "PASS", "0.3000026"]
