@@ -110,9 +110,12 @@ class Alarm:
         return min(4 * (report.scatter or 0), max(abs(limit.level) / 100, 0.1))
 
     def _eta(self, report: FitReport) -> float | None:
-        wait, target, value = report.wait, self._target, report.level
-        if wait is None or target is None or value is None:
+        target, value = self._target, report.level
+        if report.wait is None or target is None or value is None:
             return None
+        wait, least = report.wait
+        if wait == inf and self.is_on:  # that no approach shows yet is no evidence against one
+            wait = least
         is_above, is_reached = bool(value > target.level), report.get("eta") == "reached"
         # A bare target can be met from either side. The alarm is about the way that it came.
         if target.side:

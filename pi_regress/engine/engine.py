@@ -120,8 +120,9 @@ class Engine:
     def finish_loading(self, saved: dict[str, Any]) -> None:
         """Call it once the samples have reached the moment of the save."""
         self._sources = saved["sources"] | self._sources
-        for fit in self.fits.values():
-            fit.finish_loading()
+        for name, state in saved["fits"].items():
+            if fit := self.fit_called(name):
+                fit.finish_loading(state)
 
     def load_alarms(self, saved: Mapping[str, dict[str, Any]]) -> None:
         for name, alarm in self.alarms.items():

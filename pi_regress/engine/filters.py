@@ -60,14 +60,16 @@ class Filters:
         """Whether rows that may be a jump are being held back."""
         return bool(self._jumps and self._jumps.held)
 
-    def held(self) -> list[Millis]:
-        """The times of the rows that are not decided yet."""
-        stages = [*self._spikes.values(), self._jumps]
-        return [row[0] for stage in stages if stage for row in stage.held]
+    def held(self) -> list[Row]:
+        """The rows that are not decided yet."""
+        rows = [*self._jumps.held] if self._jumps else []
+        for column, each in self._spikes.items():
+            rows += each.held if column == 1 else [row[2:] for row in each.held]
+        return sorted(rows)
 
     def left_out(self) -> set[Millis]:
         """The times of the rows in a sliding window that did not reach the model."""
-        return {*self._left_out, *self.held()}
+        return {*self._left_out, *(row[0] for row in self.held())}
 
     def spikes_since(self, time: float) -> int:
         """`time` is where a sliding window begins. A run counts them all."""

@@ -65,9 +65,9 @@ class Fit:
         """End a timed run that is due."""
         run = self._run
         if run and not (run.result or self.is_loading) and run.ends is not None and now >= run.ends:
-            values, held = self._final_values(run.ends), self._series.filters.held()
-            count = len(held) + sum(values.get(key) or 0 for key in ("n", "skipped", "spikes"))
-            self._finish(run.ends, values | run.judge(values, count, self.config.every))
+            self._series.fit_held_rows()
+            values = self._final_values(run.ends)
+            self._finish(run.ends, values | run.judge(values))
 
     def obey(self, command: Command, now: Millis) -> None:
         """`now` is the command's moment on the engine's time line."""
@@ -105,7 +105,7 @@ class Fit:
         if self._run and not self._run.result:
             self._finish(now, {"verdict": "INVALID", "reason": reason})
         elif gap is Gap.BOUNDED or (gap and (self.config.spec.length or 0) >= DAY):
-            self._series.cross_gap(now, is_bounded=gap is Gap.BOUNDED)
+            self._series.cross_gap(now, gap)
         elif not self.config.run:
             self._target.skip_gap()
             self._start_afresh()
@@ -128,13 +128,14 @@ class Fit:
             return FitReport(info, "warming", known)
         rows, latest = self._rows, self._series.latest
         estimate, level = rows.estimate(now), latest[1] if latest else value
-        wait, forecast = self._target.forecast(now, level, rows.model, estimate)
+        first = self._series.first_y() if estimate.path else level
+        wait, forecast = self._target.forecast(now, first, level, rows.model, estimate)
         return FitReport(
             info,
             "ok" if self._is_warm() else "warming",
             self._values(estimate) | known | forecast,
             run.ends - now if run and run.ends is not None and run.ends > now else None,
-            wait,
+            wait and wait[:2],
             estimate.scatter,
             rows.plot(points, now, estimate) if points else Plot(),
             level,
@@ -153,6 +154,7 @@ class Fit:
             "target": self._target.save(),
             "series": self._series.save(),
             "run": self._run and self._run.save(),
+            "runs_begun": self._runs_begun,
             "is_partial": self._is_partial,
         }
 
@@ -170,11 +172,13 @@ class Fit:
             self._series.load(saved["series"], target_is_new=target_is_new)
             self._is_partial = saved["is_partial"]
         if self.is_loading and config.run and run:
-            self._run = TimedRun.load(config.run, run)
+            self._run = TimedRun.load(config, run)
             if self._run.result and not has_result and self._run.result["verdict"] != "INVALID":
                 self._run.result = self._run.result | self._final_values(run["ends"])  # new units
 
-    def finish_loading(self) -> None:
+    def finish_loading(self, saved: dict[str, Any]) -> None:
+        if self.is_loading:  # the stored resets may have been damaged
+            self._runs_begun = max(self._runs_begun, saved["runs_begun"])
         self.is_loading = False
 
     @property
@@ -191,7 +195,7 @@ class Fit:
         self._target.begin_run()
         self._start_afresh()
         self._is_partial = now < self._rows_begin
-        self._run = self.config.run and TimedRun(self.config.run, self._runs_begun + 1, now)
+        self._run = self.config.run and TimedRun(self.config, self._runs_begun + 1, now)
 
     def _start_afresh(self) -> None:
         self._entered = EnteredPoints(self.config) if self.config.entered else None

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from itertools import compress
+from itertools import compress, pairwise
 from math import inf
 from operator import itemgetter
 from typing import Any
@@ -12,12 +12,14 @@ from pi_regress.engine.filters import Filters
 from pi_regress.engine.jumps import Jump
 from pi_regress.engine.spikes import LAST_REVIEW, Row
 from pi_regress.engine.target import Target
+from pi_regress.inputs import Gap
 from pi_regress.models.base import TO_KELVIN, Column, Estimate
 from pi_regress.report.report import Plot
 from pi_regress.times import Millis
 
 Announce = Callable[[Millis, str, Mapping[str, Any]], None]
 ROOM_KELVIN = 293.15
+LONG_SILENCE = 10  # intervals
 SCATTERS = 4  # by which one reading may lie off the fitted curve
 
 
@@ -31,10 +33,11 @@ class Series:
         self._config, self._target, self._announce = config, target, announce
         self.model, self.filters = config.model_class(config.spec), Filters(config)
         self._kelvin = ROOM_KELVIN if config.is_sliding else None
-        self._gaps: list[tuple[Millis, bool]] = []
+        self._gaps: list[tuple[Millis, Gap]] = []
         self._refill_from = self._replay_from = inf
         self.latest: Row = ()
         """The last row that reached the model."""
+        self._after_jump: Row = ()
         self.began = -inf
         """The time at which the latest segment began."""
 
@@ -45,19 +48,31 @@ class Series:
             self._start_afresh()
         elif starts_over:  # the filters are new, but the run is not
             rows = [row for row in rows if row[0] > self.model.newest_time()]
+        if self._config.restart_on and self._config.is_sliding:
+            self._note_silences(rows)
         if jumps or self._gaps:
             rows = self._begin_segments(rows, jumps)
         self._add(rows)
         self.filters.forget_before(self.model.reach() if self._config.is_sliding else inf)
 
-    def cross_gap(self, now: Millis, *, is_bounded: bool) -> None:
+    def cross_gap(self, now: Millis, gap: Gap) -> None:
         """The rows after `now` begin a segment, since the time before them is not known."""
-        self._gaps.append((now, is_bounded))
+        self._gaps.append((now, gap))
 
     def estimate(self, now: Millis) -> Estimate:
         estimate = self.model.estimate(now)
         estimate.values["spikes"] = self.filters.spikes_since(self.model.reach()) or None
         return estimate
+
+    def first_y(self) -> float:
+        """The reading from which the level set out: the window's first, or that of a refill."""
+        if self._after_jump and self._after_jump[0] >= self.model.reach():
+            return float(self._after_jump[1])
+        return self.model.oldest_y()
+
+    def fit_held_rows(self) -> None:
+        """No more rows will come that could show them to be spikes."""
+        self._add(self.filters.held())
 
     def plot(self, most: int, now: Millis, estimate: Estimate) -> Plot:
         return self.model.plot(most, now, estimate)
@@ -85,9 +100,10 @@ class Series:
             "model": self.model.save(),
             "filters": self.filters.save(),
             "kelvin": self._kelvin,
-            "gaps": self._gaps[:],
+            "gaps": [(time, gap.value) for time, gap in self._gaps],
             "latest": self.latest,
             "began": self.began,
+            "after_jump": self._after_jump,
             "refill_from": self.model.oldest_time(),
         }
 
@@ -96,15 +112,16 @@ class Series:
         if saved["filters"]:
             self.filters.load(saved["filters"])
         self._kelvin, self._refill_from = saved["kelvin"], saved["refill_from"]
-        self._gaps = [(time, is_bounded) for time, is_bounded in saved["gaps"]]
+        self._gaps = [(time, Gap(word)) for time, word in saved["gaps"]]
         self.latest, self.began = tuple(saved["latest"]), saved["began"]
+        self._after_jump = tuple(saved["after_jump"])
         if target_is_new and self.latest:
             self._replay_from = self.began
 
     def _begin_segments(self, rows: Sequence[Row], jumps: Sequence[Jump]) -> Sequence[Row]:
         """Add the rows up to each jump and gap among them. Return the rest."""
         latest = self.latest[0] if self.latest else -inf
-        gaps = {time: is_bounded for time, is_bounded in self._gaps if time > latest}
+        gaps = {time: gap for time, gap in self._gaps if time > latest}
         if len(self.model) > LAST_REVIEW:  # until then, the first rows may come again
             self._gaps = list(gaps.items())
         by_time = {jump.resumes: jump for jump in jumps}
@@ -113,21 +130,20 @@ class Series:
                 break
             self._add(rows[:index])
             rows = rows[index:]
+            is_jumping = any(jump.began <= rows[0][0] <= jump.resumes for jump in jumps)
             if time in by_time:
-                self._jump(by_time[time])
-            elif (
-                gaps[time]
-                or any(j.began <= rows[0][0] <= j.resumes for j in jumps)
-                or self._follows_on(rows[0])
-            ):
-                self.model.begin_segment(time)
-                self._target.skip_gap()
-                self.began = time
+                self._jump(by_time[time], rows[0])
+            elif gaps[time] is Gap.KNOWN:
+                if self._hides_a_jump(rows[0]):
+                    self._begin_segment(time)
+            elif gaps[time] is Gap.BOUNDED or is_jumping or self._follows_on(rows[0]):
+                self._begin_segment(time)
             else:
                 self._start_afresh()
         return rows
 
-    def _jump(self, jump: Jump) -> None:
+    def _jump(self, jump: Jump, row: Row) -> None:
+        self._after_jump = row if jump.side else self._after_jump
         if jump.is_new:
             fields = {"fit": self._config.name, "reason": "rise" if jump.side > 0 else "fall"}
             self._announce(jump.confirmed, "restart", fields)
@@ -139,19 +155,38 @@ class Series:
             self._start_afresh()
             self.filters.count_from(jump.resumes)
 
+    def _note_silences(self, rows: Sequence[Row]) -> None:
+        times = [row[0] for row in (self.latest, *rows) if row]
+        longest = LONG_SILENCE * self._config.every
+        self._gaps += [(b, Gap.KNOWN) for a, b in pairwise(times) if b - a > longest]
+
+    def _begin_segment(self, time: Millis) -> None:
+        self.model.begin_segment(time)
+        self._target.skip_gap()
+        self.began = time
+
+    def _hides_a_jump(self, row: Row) -> bool:
+        """Whether what was used during a silence makes a refill look too small to count."""
+        surprise, _ = self._surprise(row)
+        return any(jump.side * surprise >= jump.level for jump in self._config.restart_on)
+
     def _follows_on(self, row: Row) -> bool:
         """False if the level has moved further than the trend takes it in half a window."""
-        values, path, scatter = self.model.estimate(row[0])
-        if path is None or scatter is None or values["ci95"] is None:
+        surprise, (values, _, scatter) = self._surprise(row)
+        if scatter is None or values.get("ci95") is None:
             return True
         drift = (abs(values["slope"]) + values["ci95"]) / self.model.spec.terms.per
+        return bool(abs(surprise) <= drift * (self.model.spec.length or 0) / 2 + SCATTERS * scatter)
+
+    def _surprise(self, row: Row) -> tuple[float, Estimate]:
+        """How far a row lies above the curve so far, which comes with it."""
+        estimate = self.model.estimate(row[0])
         [y], _ = self._compensated([row[1]], [[value] for value in row[2:]])
-        return bool(
-            abs(y - path(0)) <= drift * (self.model.spec.length or 0) / 2 + SCATTERS * scatter
-        )
+        return y - estimate.path(0) if estimate.path else 0, estimate
 
     def _start_afresh(self) -> None:
-        self.model, self.latest = self._config.model_class(self._config.spec), ()
+        self.model = self._config.model_class(self._config.spec)
+        self.latest = self._after_jump = ()
         self._kelvin = ROOM_KELVIN if self._config.is_sliding else None
         self._target.skip_gap()
 

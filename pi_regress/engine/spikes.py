@@ -9,6 +9,7 @@ Row = tuple[Any, ...]  # the time in ms, y, then other channels
 FAR = 8  # a spike is this many mean steps from the readings on both sides
 STEPS = 16  # the mean step follows about this many changes
 LONGEST = 2  # readings in a spike
+OFTEN, RECENT = 10, 60  # so many spikes within so many readings are no spikes
 SMALL = 10
 COUNTS = frozenset(range(SMALL + 1))  # a move between these is never a spike
 FIRST_REVIEW, LAST_REVIEW = 5, 10  # at these counts and between, all readings are judged again
@@ -37,6 +38,7 @@ class SpikeFilter:
         # Repeated values are not counted, so this is never under the sensor's resolution.
         self._step = 0.0
         self._states: list[float] = []  # the levels on both sides of the last lasting change
+        self._recent: list[int] = []  # the times of the last spikes
         self._returned: int | None = None  # when the last spike came back
 
     def update(self, rows: Iterable[Row]) -> Filtered:
@@ -71,19 +73,45 @@ class SpikeFilter:
         if is_far and len(held) < LONGEST:
             return held.append(row)
         away = [r for r in held if min(abs(r[1] - before), abs(r[1] - y)) > 2 * abs(y - before)]
-        if spikes := [r[0] for r in away if self._is_far(y, r[1])]:
+        spikes = [r[0] for r in away if self._is_far(y, r[1])]
+        if spikes and self._recurs(spikes):
+            self._step = min(max(abs(r[1] - y) for r in away) / 2, LARGEST_STEP)
+            spikes = []
+        elif spikes:
             out.spikes.extend(spikes)
             if self._returned == self._last[0]:
                 self._step *= 2  # spike after spike is noise
             self._returned = row[0]
+            if is_far:  # it has not quite come back, so it must prove itself too
+                self._keep([r for r in held if r[0] not in spikes], out)
+                return held.append(row)
         elif is_far:
             first, second = held[0][1], held[1][1]
+            if odd := self._odd_beside_step(before, y):
+                out.spikes.append(odd[0])
+                self._states = sorted((before, y))
+                return self._keep([*(r for r in held if r is not odd), row], out)
             self._states = sorted((before, second))
             if not (self._is_far(first, second) and (second - first) * (y - second) > 0):
                 self._keep(held, out)  # a step, which a spike may follow
                 return self._judge(row, out)
             self._step = max(self._step, min(abs(y - second), LARGEST_STEP))  # a ramp
         self._keep([r for r in held if r[0] not in spikes] + [row], out)
+
+    def _recurs(self, spikes: list[int]) -> bool:
+        """Whether such readings come so often that they are the signal, as of a pump's current."""
+        self._recent = [*self._recent, *spikes][-OFTEN:]
+        interval = min(self.held[0][0] - self._last[0], self._last[0] - self._prior[0])
+        return len(self._recent) == OFTEN and spikes[-1] - self._recent[0] < RECENT * interval
+
+    def _odd_beside_step(self, before: float, y: float) -> Row | None:
+        """Of two held rows, the one that is at neither the old level nor the new one, `y`."""
+        first, second = self.held
+        is_first_off, is_second_off = (self._is_far(y, row[1]) for row in self.held)
+        if is_second_off and not is_first_off:
+            return second
+        is_on_the_way = (first[1] - before) * (y - first[1]) >= 0
+        return first if is_first_off and not (is_second_off or is_on_the_way) else None
 
     def _keep(self, rows: list[Row], out: Filtered) -> None:
         for row in rows:
@@ -123,6 +151,7 @@ class SpikeFilter:
         return out
 
     def _rerun(self, rows: list[Row]) -> Filtered:
+        self._recent = []
         steps = [abs(b[1] - a[1]) for a, b in pairwise(rows)]
         # The median of a few steps can be far too small by chance.
         step = sorted(steps)[(len(steps) - 1) // 2] * (1.5 * LAST_REVIEW / len(rows)) ** 3
@@ -154,6 +183,7 @@ class SpikeFilter:
             "step": self._step,
             "states": self._states,
             "returned": self._returned,
+            "recent": self._recent,
         }
 
     def load(self, saved: dict[str, Any]) -> None:
@@ -161,6 +191,7 @@ class SpikeFilter:
         self._first = None if saved["first"] is None else [tuple(row) for row in saved["first"]]
         self._prior, self._last = tuple(saved["prior"]), tuple(saved["last"])
         self._given, self._step = saved["given"], saved["step"]
+        self._recent = saved["recent"]
         self._states, self._returned = saved["states"], saved["returned"]
 
 

@@ -8,7 +8,7 @@ from pi_regress.config.values import FitConfig
 from pi_regress.models.base import Column, Estimate, Model
 from pi_regress.models.forecast.crossing import time_to
 from pi_regress.models.forecast.forecaster import Forecaster, Line
-from pi_regress.models.forecast.wait import range_around
+from pi_regress.models.forecast.wait import Wait, range_around
 from pi_regress.report.report import is_certain
 from pi_regress.times import SECOND, Millis
 
@@ -37,15 +37,18 @@ class Target:
             self._blend.skip_unknown_gap()
 
     def forecast(
-        self, now: Millis, value: float, model: Model, estimate: Estimate
-    ) -> tuple[float | None, dict[str, Any]]:
-        """The seconds to the target however uncertain, and the fields that are fit to be shown."""
+        self, now: Millis, first: float, value: float, model: Model, estimate: Estimate
+    ) -> tuple[Wait | None, dict[str, Any]]:
+        """The seconds to the target however uncertain, and the fields that are fit to be shown.
+
+        `first` and `value` are the readings at the two ends of the present approach.
+        """
         if not (self._limit and estimate.path):
             return None, {}
-        (_, side, level), first, values = self._limit, model.oldest_y(), estimate.values
+        (_, side, level), values = self._limit, estimate.values
         side = side or (level > first) - (level < first)
         if value == level or side * (value - level) > 0:
-            return 0, {"eta": "reached"}
+            return Wait(0, 0, 0), {"eta": "reached"}
         slope, ci95, per = values["slope"], values["ci95"], model.spec.terms.per
         if slope is None:
             return None, {}
@@ -53,13 +56,13 @@ class Target:
         blended = self._blend.wait(now, line) if self._blend else None
         error = abs(ci95 / slope) if slope and ci95 is not None else 1
         wait = blended or range_around(time_to(level, value, estimate.path), line.length, error)
-        likely, low, high = (each / SECOND for each in wait)
+        likely, low, high = wait = Wait(*(each / SECOND for each in wait))
         if likely < inf and (blended or is_certain(values)):
             high_end = high if high < inf else None
-            return likely, {"eta_s": likely, "eta_low_s": low, "eta_high_s": high_end}
+            return wait, {"eta_s": likely, "eta_low_s": low, "eta_high_s": high_end}
         # A level that has only stalled, or whose end is not known yet, may still get there.
         is_final = slope * (level - value) < 0 or not (blended or values.get("baseline", 0) is None)
-        return likely, {"eta": "never"} if likely == inf and is_certain(values) and is_final else {}
+        return wait, {"eta": "never"} if likely == inf and is_certain(values) and is_final else {}
 
     def save(self) -> dict[str, Any] | None:
         return self._blend.save() if self._blend else None

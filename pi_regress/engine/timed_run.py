@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import inf
 from typing import Any
 
-from pi_regress.config.values import Limit, RunConfig
+from pi_regress.config.values import FitConfig, Limit
 from pi_regress.report.report import Values, Verdict
 from pi_regress.times import Millis
 
@@ -17,8 +17,11 @@ LEAST_SHARE_OF_SAMPLES = 0.9
 class TimedRun:
     """One numbered run of a fit, from its start to its frozen result."""
 
-    def __init__(self, config: RunConfig, number: int, started: Millis) -> None:
-        self.config, self.number, self.started = config, number, started
+    def __init__(self, fit: FitConfig, number: int, started: Millis) -> None:
+        assert fit.run is not None
+        config = self.config = fit.run
+        self.number, self.started = number, started
+        self._every = fit.every  # the longest, if it is changed during the run
         self.measures_from = started + config.settle
         self.ends = self.measures_from + config.length if config.length else None
         self.result: dict[str, Any] | None = None
@@ -37,17 +40,15 @@ class TimedRun:
             extremes[:] = min((extremes[0], *part)), max((extremes[1], *part))
         return slice(start, stop)
 
-    def judge(self, values: Values, count: int, every: Millis) -> dict[str, str | None]:
-        """The verdict at the end, and the reason if it is not a pass. `count` samples came."""
-        return dict(zip(("verdict", "reason"), self._judge(values, count, every), strict=True))
+    def judge(self, values: Values) -> dict[str, str | None]:
+        """The verdict at the end, and the reason if it is not a pass."""
+        return dict(zip(("verdict", "reason"), self._judge(values), strict=True))
 
-    def _judge(
-        self, values: Values, count: int, every: Millis
-    ) -> tuple[Verdict | None, str | None]:
+    def _judge(self, values: Values) -> tuple[Verdict | None, str | None]:
         assert self.ends is not None
         value_limits = [limit for limit in self.config.limits if limit.quantity == "value"]
-        due = (self.ends - self.measures_from) // every
-        if count < int(LEAST_SHARE_OF_SAMPLES * due):
+        due = (self.ends - self.measures_from) // self._every
+        if values["n"] + (values.get("skipped") or 0) < int(LEAST_SHARE_OF_SAMPLES * due):
             return "INVALID", "samples missing"
         if values.get("rmse") is None:
             return "INVALID", "too few samples"
@@ -75,11 +76,13 @@ class TimedRun:
 
     def save(self) -> dict[str, Any]:
         times = {"number": self.number, "started": self.started, "ends": self.ends}
+        times["every"] = self._every
         return times | {"ever": self._ever, "measured": self._measured, "result": self.result}
 
     @classmethod
-    def load(cls, config: RunConfig, saved: dict[str, Any]) -> TimedRun:
-        run = cls(config, saved["number"], saved["started"])
+    def load(cls, fit: FitConfig, saved: dict[str, Any]) -> TimedRun:
+        run = cls(fit, saved["number"], saved["started"])
+        run._every = max(fit.every, saved["every"])
         run.ends, run.result = saved["ends"], saved["result"]
         run._ever, run._measured = [*saved["ever"]], [*saved["measured"]]
         return run

@@ -147,6 +147,8 @@ class Layout:
                 [*map(words.format, targets), *(f"{t}: {eta}" for t in targets), eta]
             )
         wait = wait_range(report.get("eta_low_s"), report.get("eta_high_s"))
+        if report.get("eta_high_s") is None and report.get("eta_low_s") < eta / 10:
+            wait = f"{format_duration(max(eta, 1) * SECOND)}?"
         forms = [f"{target} in {wait}" for target in targets[:2]]
         forms += [f"{target} in {wait.replace(' ', '')}" for target in targets[1:]]
         return self._first([*forms, f"in {wait}", wait])

@@ -47,7 +47,7 @@ def _runs_of(
             runs.append({"fit": name, "run": number, "start": time, "position": stamp.position})
             runs[-1] |= {"points": [], **logged.get(str(number), {})}
         elif command.kind is Kind.RESULT:
-            for run in (run for run in runs[-2:] if str(run["run"]) == command.details.get("run")):
+            for run in (run for run in runs[-3:] if str(run["run"]) == command.details.get("run")):
                 kept = {key: run[key] for key in ("fit", "run", "start", "position", "points")}
                 run.clear()
                 run |= {**command.details, **kept}

@@ -13,8 +13,9 @@ from pi_regress.recovery.timeline import PATIENCE, Timeline
 from pi_regress.report.report import Event, Report
 from pi_regress.storage.history import History
 from pi_regress.storage.rows import ClockState, Position, Stamp
-from pi_regress.times import DAY, Millis
+from pi_regress.times import DAY, MINUTE, Millis
 
+WAIT_FOR_CLOCK = MINUTE
 AT_ONCE = ("alarm", "reset", "label", "point", "undo")
 """The events that even a provisional engine announces."""
 
@@ -37,6 +38,7 @@ class LiveEngine:
         self._start = Start(started, record.alarm_states())
         self._settled = next((each for each in record.checkpoints if each.is_anchored), None)
         self._timeline: Timeline | None = None
+        self._doubtful: list[Event] = []
         self._results: dict[str, tuple[int, str | None]] = {}
         self._restarts: set[tuple[Millis, str]] = set()
         self.stepper = Stepper(Engine(config, provisional=True), config.log.every)
@@ -74,6 +76,9 @@ class LiveEngine:
                 items.append(item)
             elif not is_provisional:
                 items += self._unannounced([item])
+        if self._doubtful and not self._restore and until > self._doubtful[0].time + WAIT_FOR_CLOCK:
+            items += self._unannounced(self._doubtful)
+            self._doubtful = []
         if clock.is_trusted and not self._had_clock and self._timeline and not self._restore:
             # The clock may tell how long the Pi was off, which changes what the fits hold.
             self._had_clock = True
@@ -117,7 +122,12 @@ class LiveEngine:
         if not self._record.is_empty:
             now = max(self.now, self._start.stamp.position.uptime)
             yield Event(now, "restore", {"samples": restore.rows, "note": self._note()})
-        yield from self._unannounced(event for event in restore.events if event.name not in AT_ONCE)
+        events = [event for event in restore.events if event.name not in AT_ONCE]
+        self._doubtful = []
+        if not self._had_clock and self._awaits_clock():  # it may yet show that no run was cut
+            started = self._start.stamp.position.uptime
+            self._doubtful = [event for event in events if event.time == started]
+        yield from self._unannounced(event for event in events if event not in self._doubtful)
         changes = {
             event.fields["alarm"]: event for event in restore.events if event.name == "alarm"
         }

@@ -26,10 +26,6 @@ class Record:
         self.latest_files = latest_files(log_dir)
         self.last_rows = {n: rows for n, f in self.latest_files.items() if (rows := f.last())}
         self.commands = commands.stored_commands(log_dir)
-        self._lacks_commands = (
-            not any(c.kind is Kind.RESET for _, c in self.commands)
-            and (log_dir / commands.RESETS_FILE).exists()
-        )
         found = (Checkpoint.read(log_dir / name) for name in (LATEST_FILE, SETTLED_FILE))
         self.checkpoints = list(filter(None, found))
         """The latest first."""
@@ -61,7 +57,8 @@ class Record:
         return {name: column[-1] for name, column in pairs if column[-1] == column[-1]}
 
     def was_ever_reset(self, fit: str) -> bool:
-        return self._lacks_commands or bool(resets_of(fit, self.commands))
+        saved = (each.engine["fits"].get(fit.casefold(), {}) for each in self.checkpoints)
+        return bool(resets_of(fit, self.commands) or any(s.get("runs_begun") for s in saved))
 
     def alarm_states(self) -> dict[str, dict[str, Any]]:
         """Each alarm as it was last announced."""

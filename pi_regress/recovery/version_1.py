@@ -55,7 +55,11 @@ def _fit(
             model[key] and [0, *model[key]] for key in ("first", "latest")
         )
     first, latest = model["first"], model["latest"]
-    rows = {"began": first[0] if first else inf, "refill_from": inf}
+    rows: dict[str, Any] = {
+        "began": first[0] if first else inf,
+        "refill_from": inf,
+        "after_jump": [],
+    }
     rows["latest"] = [latest[0], latest[-1]] if latest and config.baseline is None else []
     return config.name.casefold(), {
         # Against a measured baseline, the sums were of a logarithm, which no model takes up.
@@ -65,12 +69,14 @@ def _fit(
         "result_for": of_result(config),
         "series": {"model": model, "filters": None, "kelvin": model["kelvin"], "gaps": []} | rows,
         "run": run and _run(config, *run),
+        "runs_begun": run[0] if run else int(not config.run),
         "is_partial": False,
     }
 
 
 def _run(config: FitConfig, *old: Any) -> dict[str, Any]:
     run = dict(zip(("number", "started", "ends", "ever", "measured", "result"), old, strict=True))
+    run["every"] = config.every
     if run["result"]:
         _, _, _, n, estimate, skipped, _, extrapolated, _, number, _, verdict, reason = old[-1]
         run["result"] = dict(zip(_ESTIMATE.split(), estimate, strict=False)) | {

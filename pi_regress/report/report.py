@@ -57,8 +57,8 @@ class FitReport(NamedTuple):
     values: Values
     remaining: Millis | None = None
     """Until a timed run's next stage."""
-    wait: float | None = None
-    """Seconds to the target however uncertain that is, for alarms. Infinite for never."""
+    wait: tuple[float, float] | None = None
+    """The likely and the least seconds to the target, however uncertain, for alarms."""
     scatter: float | None = None
     """The readings' spread about the fitted curve, in y's unit."""
     plot: Plot = Plot()

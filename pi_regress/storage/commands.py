@@ -1,5 +1,6 @@
 """The files of stored commands: one for resets, and one for all the other kinds."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from pi_regress.storage.rows import Position, Stamp, Stretch
 
 RESETS_FILE, OTHERS_FILE = "samples/_resets/resets.csv", "samples/_resets/commands.csv"
 COLUMNS = {RESETS_FILE: ("fit",), OTHERS_FILE: ("subject", "details")}
-_KINDS = {kind.value: kind for kind in Kind}
+KINDS = tuple(kind.value for kind in Kind)
 
 
 class StoredCommand(NamedTuple):
@@ -47,19 +48,19 @@ def stored_commands(log_dir: Path) -> list[StoredCommand]:
         for row, _ in damage.believable(lines, damage.report, is_dense=False):
             subject, details, *_ = *(column[0] for column in row.columns), ""
             command = Command(
-                row.times[0], _KINDS[row.first.source], subject, dict(parse_qsl(details))
+                row.times[0], Kind(row.first.source), subject, dict(parse_qsl(details))
             )
             found.append(StoredCommand(row.first, command))
     return sorted(found, key=lambda stored: stored.order)
 
 
 def _rows(path: Path, header: str, width: int) -> Iterator[tuple[Stretch, Path]]:
-    text = "".join(files.chunks(path))
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    text = rows.as_written(text, delimiter).removeprefix("\ufeff").removeprefix(header)
-    for line in text.split("\n"):
-        for row in rows.parse(f"{line}\n", width, list):
-            if row and row.first.source in _KINDS:
+    *lines, unfinished = re.split(r"\r\n|\r|\n", "".join(files.chunks(path, unfinished=True)))
+    for line in lines + [unfinished] * unfinished.rstrip('"').endswith(KINDS):
+        # The daemon goes on with commas in a file that a spreadsheet has saved otherwise.
+        text = rows.as_written(f"{line}\n", max(",;\t", key=line.count)).removeprefix("\ufeff")
+        for row in rows.parse(text.removeprefix(header), width, list):
+            if row and row.first.source in KINDS:
                 yield row, path
             else:
                 damage.report(path)

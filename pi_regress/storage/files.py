@@ -69,12 +69,6 @@ def head(path: Path, count: int) -> str:
     return b"".join(line for line in lines if line.endswith(b"\n")).decode(errors="replace")
 
 
-def unfinished_line(path: Path) -> str:
-    """What a plain file has after its last newline."""
-    size = path.stat().st_size if path.exists() else 0
-    return "".join(chunks(path, max(0, size - 4096), unfinished=True)).rpartition("\n")[2]
-
-
 def chunks(path: Path, offset: int = 0, *, unfinished: bool = False) -> Iterator[str]:
     """Runs of complete lines. The line that `offset` falls in is left out.
 
@@ -100,8 +94,11 @@ def replace(path: Path, data: bytes) -> None:
     draft.replace(path)
 
 
-def append(path: Path, text: str, header: str = "") -> None:
-    """Add all of `text` or none. A torn last line goes first; an empty file gets `header`."""
+def append(path: Path, text: str, header: str = "", endings: tuple[str, ...] = ()) -> None:
+    """Add all of `text` or none. An empty file gets `header`.
+
+    A last line without its newline is torn, and goes first, unless it has one of the `endings`.
+    """
     flags = os.O_RDWR | os.O_APPEND | os.O_CREAT
     try:
         descriptor = os.open(path, flags, 0o644)
@@ -109,7 +106,7 @@ def append(path: Path, text: str, header: str = "") -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(path, flags, 0o644)
     try:
-        size = _mend_tail(descriptor)
+        size = _mend_tail(descriptor, endings)
         data = (text if size else header + text).encode()
         if not size or size // RESERVE_BYTES != (size + len(data)) // RESERVE_BYTES:
             _reserve(descriptor, size, len(data) + RESERVE_BYTES)
@@ -131,7 +128,7 @@ def _reserve(descriptor: int, start: int, length: int) -> None:
         )
 
 
-def _mend_tail(descriptor: int) -> int:
+def _mend_tail(descriptor: int, endings: tuple[str, ...]) -> int:
     size = whole = os.lseek(descriptor, 0, os.SEEK_END)
     reach = 1
     while whole:
@@ -141,6 +138,9 @@ def _mend_tail(descriptor: int) -> int:
         if newline >= 0:
             break
     if whole < size:
+        tail = os.pread(descriptor, 100, max(whole, size - 100)).decode(errors="replace")
+        if tail.rstrip('\r"').endswith(endings):
+            return size + os.write(descriptor, b"\n")
         os.ftruncate(descriptor, whole)
     return whole
 

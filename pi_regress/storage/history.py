@@ -135,16 +135,29 @@ class Merge:
 
 def _channels(file: SampleFile, others: Sequence[SampleFile], sensor: SensorConfig) -> list[str]:
     """A file's columns, as the configuration spells them. Empty if they cannot be told."""
-    names = file.channels
-    if not all(names):
-        known = [(each.first.source, each.channels) for each in others if all(each.channels)]
-        known.append((rows.source_of(sensor), tuple(sensor.channels)))
-        alike = {
-            each for source, each in known if (source, len(each)) == (file.first.source, len(names))
-        }
-        if len(alike) != 1:
+    names, source = file.channels, file.first.source
+    known = {each.channels for each in others if each.first.source == source and each is not file}
+    known |= {tuple(sensor.channels)} if rows.source_of(sensor) == source else set()
+    alike = [each for each in known if all(each) and len(each) == len(names)]
+    if not all(names) or (names not in known and len(alike) == 1):
+        # One digit tells an ADC's inputs apart, so that may be a change of settings.
+        changed = [
+            pair
+            for pair in zip(*map(",".join, [names, *alike[:1]]), strict=False)
+            if len({*pair}) > 1
+        ]
+        is_one_letter = len(changed) == 1 and len(",".join(names)) == len(",".join(alike[0]))
+        if len(alike) == 1 and (
+            not all(names) or (is_one_letter and not "".join(changed[0]).isdigit())
+        ):
+            damage.report(file.path, "its header is damaged, so it is read like the other files")
+            names = alike[0]
+        elif not all(names):
             damage.report(file.path, "passing over it, as its header is damaged")
             return []
-        names = alike.pop()
+        elif is_one_letter:
+            damage.report(
+                file.path, f"it alone has the columns {', '.join(names)}; is that damage?"
+            )
     spelt = {name.casefold(): name for name in sensor.channels}
     return [spelt.get(name.casefold(), name) for name in names]

@@ -119,7 +119,7 @@ def as_written(text: str, delimiter: str) -> str:
         text = _QUOTED.sub(lambda cell: cell[1].replace(",", "."), text)
     if delimiter != ",":
         text = text.replace(",", ".").replace(delimiter, ",")
-    return text.replace("\r", "")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def numbers(cells: list[str]) -> list[float]:

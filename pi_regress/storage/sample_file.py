@@ -14,6 +14,7 @@ from pi_regress.storage.rows import BEGINNING, OWN_COLUMNS, Position, Stamp, Str
 
 _OWN_NAME = re.compile(r"\d{4}-\d\d-\d\d(_\d+)?\.csv")
 _HEADER = re.compile(rf"\ufeff?time,((?:[\w-]+,)+){','.join(OWN_COLUMNS)}\n")
+LONGEST_ROW = 2000
 FEW = 5  # rows that are enough to outvote a damaged one
 
 
@@ -32,10 +33,12 @@ class SampleFile(NamedTuple):
         if not _OWN_NAME.fullmatch(path.name):  # someone's copy, which would overlap
             return None
         top = files.head(path, 1 + FEW)
-        found = cls._from_top(path, top) or cls._from_top(
-            path, "".join(islice(files.chunks(path), 2))
+        if found := cls._from_top(path, top):
+            return found
+        found = cls._from_top(
+            path, start := "".join(islice(files.chunks(path, unfinished=True), 2))
         )
-        if not found and (top.count("\n") > 1 or "\0" in top):
+        if not found and (top.count("\n") > 1 or len(start) > LONGEST_ROW):
             damage.report(path, "passing over it, as it has no rows of the sample log")
         return found
 
@@ -43,6 +46,7 @@ class SampleFile(NamedTuple):
     def _from_top(cls, path: Path, text: str) -> SampleFile | None:
         delimiter = max(",;\t|", key=lambda mark: len(re.findall(rf'set"?[{mark}]', text)))
         text = rows.as_written(text, delimiter)
+        text = text[: text.rfind("\n") + 1]
         channels = tuple(named[1].split(",")[:-1]) if (named := _HEADER.match(text)) else ()
         if not channels:
             widths = Counter(line.count(",") for line in text.split("\n") if "set," in line)
@@ -98,11 +102,7 @@ class SampleFile(NamedTuple):
 
     def can_take_more(self) -> bool:
         """False once a spreadsheet or an editor has saved it in another form."""
-        return (
-            self.path.exists()
-            and files.head(self.path, 1) == rows.header(self.channels)
-            and not files.unfinished_line(self.path).endswith(self.first.source)
-        )
+        return self.path.exists() and files.head(self.path, 1) == rows.header(self.channels)
 
     def _texts(self, offset: int = 0) -> Iterator[str]:
         for index, raw in enumerate(files.chunks(self.path, offset, unfinished=True)):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pi_regress.storage import files, rows
+from pi_regress.storage.commands import KINDS
 from pi_regress.storage.fitlog import FIT_LOG, ROTATED
 from pi_regress.storage.sample_file import SampleFile
 
@@ -44,7 +45,7 @@ class Writer:
             self._rotate_if_large()
             files.append(self._fit_log, text)
         elif destination.stream == COMMANDS.stream:
-            self._append(self._dir / destination.source, text, destination.header)
+            self._append(self._dir / destination.source, text, destination.header, KINDS)
         else:
             self._write_samples(destination, text)
 
@@ -61,10 +62,10 @@ class Writer:
             files.replace(self._dir / name, data)
 
     def _write_samples(self, destination: Destination, text: str) -> None:
-        sensor, day, header, _ = destination
+        sensor, day, header, source = destination
         key = destination._replace(stream=sensor.casefold())
         if (path := self._current.get(key)) and path.exists():
-            self._append(path, text, header)
+            self._append(path, text, header, (source,))
             return
         # Never go back to an earlier file, even of the same date: files must not overlap.
         folder = self._dir / "samples" / sensor
@@ -77,8 +78,8 @@ class Writer:
         self._unsynced |= {folder, folder.parent}
         self.files_begun += 1
 
-    def _append(self, path: Path, text: str, header: str) -> None:
-        files.append(path, text, header)
+    def _append(self, path: Path, text: str, header: str, endings: tuple[str, ...] = ()) -> None:
+        files.append(path, text, header, endings)
         self._unsynced.add(path)
 
     def _rotate_if_large(self) -> None:

@@ -18,6 +18,8 @@ class Bus:
         )
 
     def transfer(self, address, data, count):
+        if address not in (0x27, 0x76):
+            raise OSError(121, "Remote I/O error")
         if address == 0x27 or not count:
             return bytes(count)
         return (

@@ -54,6 +54,9 @@ def main(folder):
         time.sleep(40)
         before = {name: meter() for name, meter in meters.items()}
         time.sleep(SECONDS)
+        for path in folder.glob("pi-regress*/samples/room"):
+            assert sum(file.read_text().count("\n") for file in path.glob("*.csv")) > SECONDS
+        assert len([*folder.glob("pi-regress*/samples/room")]) == len(MOUNTS)
         daily = {
             key: (meter() - before[key]) / SECONDS * 86400 / 1e6 for key, meter in meters.items()
         }

@@ -103,7 +103,7 @@ def test_the_arrow_waits_for_the_interval_and_does_not_flutter(rig):
 @pytest.mark.parametrize(
     ("signal", "target", "expected", "shown"),
     [
-        (lambda t: 500 - t, "100", 300, "100 L in 3-9 min"),
+        (lambda t: 500 - t, "100", 300, "100 L in 2-9 min"),
         (lambda t: 30 - t / 8, "38", "never", "not nearing 38 L"),
         (lambda t: 170 - t, "100", "reached", "100 L reached"),
         (lambda t: 90 - t, "{below: 100}", "reached", "100 L reached"),
@@ -142,7 +142,9 @@ def test_samples_at_or_beyond_the_baseline_are_skipped(rig):
     def signal(t):
         return {30: 500, 31: 480, 32: 0}.get(int(t), 500 + 800 * math.exp(-t / 60))
 
-    line = fit(rig, signal, "model: exponential, baseline: 500, window: run, per: min", 100)
+    line = fit(
+        rig, signal, "model: exponential, baseline: 500, window: run, per: min, spikes: keep", 100
+    )
     assert numbers(line, "skipped", "n", "rate") == pytest.approx([3, 97, 1], rel=1e-3)
 
 

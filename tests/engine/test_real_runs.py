@@ -79,3 +79,11 @@ def test_the_small_cases(cli, shared_data):
     assert not times and float(last["slope"]) == pytest.approx(1, rel=0.01)
     (raised, cleared), _ = alarms("one-step")
     assert cleared - raised <= HOUR / 4
+
+
+def test_the_forecast_goes_on_falling_in_a_batterys_knee(rig, cli, shared_data):
+    rig.configure(SENSOR + "fits: {f: {y: s.y, window: run, target: {below: 10.5}}}", "every: 5min")
+    table = f"s={shared_data}/runs/battery/lead_acid_100ah.csv"
+    lines = map(parse_line, cli("replay", table, "--config", rig.config_file).out.splitlines())
+    waits = [float(line["eta_s"]) for line in lines if "eta_s" in line][-6:]
+    assert waits == sorted(waits, reverse=True)

@@ -113,3 +113,25 @@ def test_a_frozen_result_outlasts_new_settings(rig):
     rig.begin(LEAK.replace("inputs", "every: 500ms\n    inputs").replace("2000", "3500"))
     rig.run_for(20)
     assert rig.last("leak")["verdict"] == "PASS" and len(verdicts(rig)) == 1
+
+
+def test_a_clock_that_comes_soon_after_a_reboot_leaves_one_verdict(rig):
+    rig.gauge(lambda t: 3000)
+    rig.begin(GAUGE + "fits: {f: {y: gauge, length: 20min, pass: {slope_above: -3}}}")
+    rig.run_for(300)
+    rig.reboot(10)
+    rig.clock.trusted = False
+    rig.begin()
+    rig.run_for(30)
+    rig.clock.trusted = True
+    rig.run_for(900)
+    assert verdicts(rig) == [("1", "PASS", None)]
+
+
+def test_a_shorter_interval_does_not_make_the_samples_so_far_too_few(rig):
+    begin_run(rig, lambda t: 3000)
+    rig.run_for(70)
+    rig.stop()
+    rig.begin(LEAK.replace("inputs", "every: 100ms\n    inputs"))
+    rig.run_for(30)
+    assert verdicts(rig) == [("1", "PASS", None)]

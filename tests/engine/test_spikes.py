@@ -72,7 +72,7 @@ def test_one_or_two_wild_readings_are_spikes(signal, wild, at):
 
 @pytest.mark.parametrize("signal", SIGNALS)
 def test_a_spike_does_not_hide_the_next(signal):
-    ys, places = SIGNALS[signal][:], [3, *range(12, 58, 3)]
+    ys, places = SIGNALS[signal][:], [3, *range(12, 34, 3)]
     for at in places:
         ys[at] = 1e9 if at == 12 else 85
     assert spikes_in(ys) == places

@@ -268,3 +268,50 @@ def test_backtest_does_not_judge_what_a_refill_cut_short(table):
         0,
         1,
     )
+
+
+def test_a_bare_target_is_not_reached_after_a_refill_from_beyond_it(table):
+    ys = noisy(lambda t: 200 - t + 800 * (t >= 150), 400)
+    lines = table(ys, "window: 200s, target: 100, restart_on: {rise: 100}")
+    assert not [line for line in lines[160:] if "eta" in line]
+
+
+@pytest.mark.parametrize("offset", [-1, 0, 1, 2])
+@pytest.mark.parametrize("echo", [0, 700, 3000])
+def test_a_false_echo_beside_a_refill_stays_out(table, offset, echo):
+    ys = noisy(lambda t: echo if t == 100 + offset else 400 - t + 800 * (t >= 100), 130)
+    line = table(ys, "window: 1h, restart_on: {rise: 100}")[-1]
+    assert float(line["slope"]) == pytest.approx(-1, rel=2e-3)
+
+
+@pytest.mark.parametrize("period", [4, 10])
+def test_a_duty_cycle_is_signal(table, period):
+    lines = table(noisy(lambda t: 20 + 100 * (t % period < 2), 1000), "window: 400s")
+    assert "spikes" not in lines[-1] and float(lines[-1]["rmse"]) > 35
+
+
+def test_a_drop_in_a_runs_last_two_readings_is_no_pass(table):
+    lines = table(noisy(lambda t: 1000 * (t < 58), 70), "length: 60s, pass: {slope_above: -0.1}")
+    assert (lines[-1]["verdict"], lines[-1]["n"]) == ("UNSURE", "60")
+
+
+def test_a_refill_during_an_outage_does_not_tilt_the_slope(rig):
+    rig.gauge(lambda t: 1000 - 20 * t / DAY + 200 * (t > 5 * DAY))
+    for days_on, days_off in ((3, 7), (2, 0)):
+        rig.begin(TANK, "every: 1h", pace=1000)
+        rig.run_for(days_on * DAY)
+        rig.reboot(days_off * DAY)
+    assert float(rig.last("f")["slope"]) == pytest.approx(-20, rel=0.01)
+
+
+def test_resets_on_a_steady_fall_do_not_clear_its_alarm(rig):
+    noise = random.Random(1)
+    rig.gauge(lambda t: 3000 - t / 4 + noise.gauss(0, 2))
+    rig.begin(
+        GAUGE
+        + "fits: {f: {y: gauge, window: run, target: {below: 0}}}\nalarms: {a: {fit: f, eta_below: 1d}}"
+    )
+    for _ in range(20):
+        rig.run_for(100)
+        rig.daemon.actions.reset()
+    assert len(rig.logged(event="alarm")) == 1

@@ -199,3 +199,40 @@ def test_names_in_another_letter_case_keep_their_history(stored, command):
     assert stored.daemon.status()["fits"]["Whole"]["n"] == rows + 24
     stored.stop()
     assert command("export").out.count("\n") - 1 == rows + 25
+
+
+def test_one_changed_letter_in_a_header_costs_no_row(stored, command):
+    whole, path = command("export").out, stored.log_dir / LATEST
+    path.write_bytes(path.read_bytes().replace(b"a0", b"c0", 1))
+    _, out, err = command("export")
+    assert out == whole and LATEST in err
+
+
+@pytest.mark.parametrize(
+    "change", [lambda data: b"", lambda data: data.replace(b"whole", b"whale")]
+)
+def test_damaged_resets_do_not_cost_a_run_that_the_checkpoint_has(rig, change):
+    rig.gauge(lambda t: t / 240)
+    for _ in range(3):
+        rig.begin(CONFIG, "every: 2h", pace=1000)
+        rig.run_for(30_000)
+        count = rig.daemon.status()["fits"]["whole"]["n"]
+        rig.stop()
+        path = rig.log_dir / "samples/_resets/resets.csv"
+        path.write_bytes(change(path.read_bytes()))
+    assert count >= 295
+
+
+@pytest.mark.parametrize(
+    "save", [lambda text: text.replace(",", ";"), str.rstrip, lambda text: text.replace("\n", "\r")]
+)
+def test_resets_that_an_editor_saved_are_read_and_added_to(stored, command, save):
+    path = stored.log_dir / "samples/_resets/resets.csv"
+    path.write_text(save(path.read_text()), newline="")
+    stored.gauge(lambda t: t / 240)
+    stored.begin(pace=1000)
+    stored.run_for(1000)
+    stored.daemon.actions.reset()
+    stored.stop()
+    _, out, err = command("export", "runs")
+    assert (out.count("\n"), err) == (3, "")

@@ -130,18 +130,22 @@ def blend(times: Sequence[float], distances: Sequence[float]) -> Wait:
     distance = level + last / scale if level + last / scale > 0 else last / scale
     # The shortest is the last resort, for a level that has only just begun to move.
     rates = [points.rate(share, count) for share in (1 / 8, 1 / 4, 1 / 2, 1, 1 / 16)]
-    _, quarter, half, whole, _ = rates
+    eighth, quarter, half, whole, _ = rates
     clear = [line for line in rates if line.value > line.margin]
     rate, noise = clear[0].value if clear else 0.0, _noise(distances) / scale
     is_moving = any(line.value * line.width > CERTAIN * noise for line in clear)
     if is_moving and quarter.value + quarter.margin > STOPPED * rate:
         curves, misses = points.curves(count), _misses(points, level)
         older = points.rate(1, max(3, count // 2))
-        if whole in clear and whole.scatter < STRAIGHT * max(
-            noise, min(older.scatter, half.scatter)
-        ):
+        usual = max(noise, min(older.scatter, half.scatter))
+        # Both halves of an S scatter alike, so its last stretch must keep the line's rate too.
+        bends = abs(eighth.value - whole.value) > max(
+            eighth.margin, CERTAIN * noise / (eighth.width or 1)
+        )
+        if whole in clear and whole.scatter < STRAIGHT * usual and not bends:
             x, y, _ = points.line(count, count)  # nothing bends, so every point helps
             likely = max(0.0, x + (y + last / scale) / whole.value) or distance / whole.value
+            curves = [Curve(whole.value + side * whole.margin) for side in (1, -1)]
         else:
             likely = _weighted_wait(curves, misses, distance, distance / rate)
         if likely < FURTHEST_REACH:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf, sqrt
 from typing import NamedTuple
 
-LEAST_FACTOR = 1.2
+LEAST_FACTOR = 1.25
 PER_REACH = 0.25  # times the root of the wait over the time that the readings cover
 PER_ERROR = 2
 ONE_MODEL = 0.1  # stands in for the spread and error that a single model cannot show
