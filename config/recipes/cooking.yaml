@@ -1,17 +1,11 @@
-# When is the meat done? It nears the pit's temperature ever more slowly.
+# When is the meat done? One thermocouple, in its thickest part.
 sensors:
-  meat: {driver: ds18b20, id: 28-00000a1b2c3d, every: 5s}
-  pit: {driver: ds18b20, id: 28-00000e4f5a6b, every: 5s}
+  meat: {driver: iio, device: maxim_thermocouple, every: 10s, channels: {temp: {}}}
 
 fits:
-  meat:
-    y: meat.temperature
-    model: exponential
-    baseline: pit.temperature
-    window: 30min
-    target: {above: 90}
+  meat: {y: meat.temp, label: Meat, window: 1h, min_span: 2min, target: {above: 90}}
 
 alarms:
-  ready: {fit: meat, value_above: 90, pin: 17}
+  ready: {fit: meat, value_above: 90, for: 2min, pin: 17}
 
 log: {every: 1min}

@@ -11,11 +11,12 @@ sensors:
 fits:
   oil:
     y: tank.distance
+    label: Oil
     window: 14d
     min_span: 2d
     per: d
     target: {below: 100}
-    restart_on: {rise: 100}
+    restart_on: {rise: 100}  # a delivery
 
 alarms:
   order_oil: {fit: oil, eta_below: 7d, for: 6h}

@@ -66,8 +66,7 @@ def stage(name: str, folder: Path, sysfs: Path) -> tuple[World, LCD]:
     world = World(sysfs, wall=time.time() - scene.head_start)
     world.clock.boots = random.randrange(1 << 24)  # so that an earlier demo here was another boot
     lcd = world.attach(0x27, LCD(world.clock))
-    scene.build(world, random.Random(1))
-    world.start(load(config_file), scene.pace)
+    world.start(scene.set_up(world, load(config_file)), scene.pace)
     return world, lcd
 
 

@@ -1,14 +1,14 @@
 """Each recipe finds its scene's truth, through drivers, daemon and log."""
 
-import math
-
 import pytest
 
 from pi_regress.cli.demo import stage
-from pi_regress.simulation.scenes import DAY, HOUR, SCENES, tank_litres
+from pi_regress.simulation.long_scenes import DAY, HOUR, MINUTE, tank_litres
+from pi_regress.simulation.scenes import SCENES
 from pi_regress.storage.fitlog import stored_lines
 from pi_regress.times import parse_timestamp
 from tests.conftest import PROJECT
+from tests.simulation.power_cuts import cost_of_no_clock
 
 
 @pytest.fixture
@@ -20,9 +20,9 @@ def play(tmp_path):
             worlds.append(stage(name, tmp_path, tmp_path / "sys")[0])
         worlds[0].run_for(until + SCENES[name].pace - worlds[0].clock.elapsed)
         lines = list(stored_lines(tmp_path))
-        last = parse_timestamp(lines[0]["time"]) + 1000 * until + 1
-        lines = [line for line in lines if parse_timestamp(line["time"]) <= last]
-        return [line for line in lines if line.get("event") == event]
+        for line in lines:
+            line["at"] = (parse_timestamp(line["time"]) - parse_timestamp(lines[0]["time"])) / 1000
+        return [line for line in lines if line["at"] <= until + 0.001 and line.get("event") == event]
 
     yield advance
     worlds[0].kill()
@@ -30,6 +30,19 @@ def play(tmp_path):
 
 def test_every_recipe_has_a_scene():
     assert {path.stem for path in PROJECT.glob("config/recipes/*")} == set(SCENES)
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_each_page_shows_the_recipes_own_settings_its_wiring_and_its_picture(name):
+    page = (PROJECT / f"docs/recipes/{name}.md").read_text("utf-8")
+    settings = (PROJECT / f"config/recipes/{name}.yaml").read_text("utf-8")
+    assert f"```yaml\n{settings}```" in page
+    assert "## Wiring" in page and f"](../pictures/recipe-{name}.svg)" in page
+
+
+def test_room(play):
+    slopes = {line["fit"]: float(line["slope"]) for line in play("room", 600)[-3:]}
+    assert slopes == pytest.approx({"temperature": 1.2, "pressure": -0.9, "humidity": -3}, rel=0.1)
 
 
 def test_barometer(play):
@@ -49,23 +62,57 @@ def test_air_changes_left_running(play):
     assert (line["state"], float(line["rate"])) == ("done", pytest.approx(1, rel=0.02))
 
 
-def test_tank_across_a_refill(play):
+def test_tank_across_a_refill_and_false_echoes(play):
     for day in (10, 15, 20):
-        days_left = (tank_litres(day * DAY) - 100) / 40
-        assert float(play("tank", day * DAY)[-1]["eta_s"]) / DAY == pytest.approx(
-            days_left, rel=0.1
-        )
-    assert [event["state"] for event in play("tank", 20 * DAY, event="alarm")] == ["on", "off"]
+        line, days_left = play("tank", day * DAY)[-1], (tank_litres(day * DAY) - 100) / 40
+        assert float(line["eta_s"]) / DAY == pytest.approx(days_left, rel=0.1)
+        assert float(line["slope"]) == pytest.approx(-40, rel=0.05) and int(line["spikes"]) > 10
+    assert [int(event["at"] / DAY) for event in play("tank", 20 * DAY, event="restart")] == [12]
+    alarms = play("tank", 20 * DAY, event="alarm")
+    assert [(event["state"], int(event["at"] / DAY)) for event in alarms] == [("on", 8), ("off", 12)]
 
 
-def test_battery(play):
-    assert float(play("battery", 5 * HOUR)[-1]["eta_s"]) == pytest.approx(10 * HOUR, rel=0.02)
+def test_the_tank_neither_runs_dry_nor_overflows_in_two_years():
+    assert all(50 < tank_litres(hour * HOUR) <= 1000 for hour in range(0, 2 * 365 * 24, 3))
 
 
-def test_cooking(play):
-    assert float(play("cooking", HOUR)[-1]["eta_s"]) == pytest.approx(
-        2 * HOUR * math.log(5) - HOUR, rel=0.02
+@pytest.mark.parametrize(("off_for", "at_hour"), [(5 * MINUTE, 14), (HOUR, 2)])
+def test_tank_through_daily_power_cuts_with_no_clock(tmp_path, off_for, at_hour):
+    slope_error, days_late = cost_of_no_clock(tmp_path, off_for, at_hour)
+    assert abs(slope_error) <= 0.05 and abs(days_late) <= 1
+
+
+def test_battery_learns_the_knee_from_its_first_discharge(play):
+    flat_again = (12 + 8 / 1.04) * HOUR
+    for hour in (16, 17, 18, 19):
+        wait = float(play("battery", hour * HOUR)[-1]["eta_s"])
+        assert wait == pytest.approx(flat_again - hour * HOUR, rel=0.1)
+    alarms = play("battery", 19 * HOUR, event="alarm")
+    [flat] = [e["at"] for e in alarms if (e["alarm"], e["state"]) == ("flat", "on")]
+    warnings = [e for e in alarms if e["alarm"] == "nearly_flat"]
+    assert [event["state"] for event in warnings] == ["on", "off", "on"]
+    assert flat == pytest.approx(8 * HOUR, abs=5 * MINUTE)
+    assert flat_again - warnings[-1]["at"] == pytest.approx(2 * HOUR, abs=15 * MINUTE)
+
+
+def test_cooking_through_a_stall_and_a_pulled_probe(play):
+    lines = play("cooking", 9.2 * HOUR)
+    for line in lines:
+        if 7.5 * HOUR <= line["at"] <= 8.5 * HOUR:
+            assert float(line["eta_low_s"]) < 9 * HOUR - line["at"] < float(line["eta_high_s"])
+    assert float(next(line for line in lines if line["at"] >= 8 * HOUR)["eta_s"]) == pytest.approx(
+        HOUR, rel=0.25
     )
+    [ready] = play("cooking", 9.2 * HOUR, event="alarm")
+    assert ready["at"] == pytest.approx(9 * HOUR, abs=10 * MINUTE)
+
+
+def test_fermentation_is_not_finished_before_it_has_begun(play):
+    lines = [line for line in play("fermentation", 12 * DAY) if line["fit"] == "final"]
+    ends = [float(line["baseline"]) for line in lines if line["at"] >= 6 * DAY]
+    assert ends == pytest.approx([1.010] * len(ends), abs=0.001) and ends
+    [finished] = play("fermentation", 12 * DAY, event="alarm")
+    assert 7 * DAY < finished["at"] < 10 * DAY
 
 
 def test_calibration(play):
