@@ -133,7 +133,7 @@ SCENES = {
         "A tank loses about 40 L a day, amid false echoes. Oil comes on day 12.",
         long_scenes.tank,
         DAY / 3,
-        2.25 * DAY,
+        3 * DAY,
     ),
     "battery": Scene(
         "A worn battery drops to 11.8 V after 8 hours, and starts again every 12.",

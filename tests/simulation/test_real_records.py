@@ -116,8 +116,12 @@ def test_fermentation(on_record, capsys, record, gravity, step):
         line["day"] = (parse_timestamp(line["time"]) - parse_timestamp(lines[0]["time"])) / DAY
     alarms = [line for line in lines if line.get("event") == "alarm"]
     ends = [(round(line["day"], 1), line["baseline"]) for line in lines if "baseline" in line]
-    readings = [(line["day"], float(line["value"])) for line in lines if "value" in line]
-    then, last = next(v for day, v in readings if day >= alarms[0]["day"]), readings[-1][1]
+    readings = [
+        (line["day"], float(line["value"]))
+        for line in lines
+        if "rmse" in line and "event" not in line
+    ]
+    then, last = [v for day, v in readings if day <= alarms[0]["day"]][-1], readings[-1][1]
     with capsys.disabled():
         print(f"\n{record}: finished", *(f"{a['state']} {a['day']:.1f}," for a in alarms), end=" ")
         print(f"first at {then:.3f}; end level {ends[0]} to {ends[-1]}; last {last:.3f}", end=" ")
