@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from time import gmtime, strftime, time
 
@@ -74,10 +74,11 @@ def parse_timestamp(text: str) -> Millis:
     return round(datetime.fromisoformat(text).timestamp() * SECOND)
 
 
-def parse_moment(text: str, *, is_end: bool = False) -> Millis:
-    """A user's ISO 8601 time, UTC unless it has an offset; or a duration, meaning that long ago.
+def parse_moment(text: str, *, is_end: bool = False, zone: tzinfo | None = None) -> Millis:
+    """A user's ISO 8601 time, or a duration, meaning that long ago.
 
-    As the end of a range, a date alone takes in its whole day.
+    Without an offset, it is in `zone`, or else UTC. As the end of a range, a date alone takes in
+    its whole day.
     """
     with suppress(ValueError):
         return round(time() * SECOND) - parse_duration(text)
@@ -87,5 +88,6 @@ def parse_moment(text: str, *, is_end: bool = False) -> Millis:
         raise ValueError(
             f"{text[:40]!r} is not like 2027-01-02, 2027-01-02T05:45 or 7d (ago)"
         ) from None
-    rest_of_day = (DAY - 1) * (is_end and len(text.strip()) <= len("2027-01-02"))
-    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * SECOND) + rest_of_day
+    if is_end and len(text.strip()) <= len("2027-01-02"):
+        moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_000)
+    return round(moment.replace(tzinfo=moment.tzinfo or zone or UTC).timestamp() * SECOND)

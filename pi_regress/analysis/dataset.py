@@ -2,96 +2,58 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import chain, pairwise
-from math import inf, nan
-from tempfile import SpooledTemporaryFile
-from typing import NamedTuple
+from math import inf
+from typing import cast
 
 import numpy as np
 
+from pi_regress.analysis.request import Request
+from pi_regress.analysis.spool import Spool
+from pi_regress.analysis.variable import Variable
 from pi_regress.errors import InputError
-from pi_regress.tables.cells import BadCell, Floats, is_missing, tidy
-from pi_regress.tables.table import Column, Hints, Kind, Table
+from pi_regress.tables.cells import Floats
+from pi_regress.tables.reader import Reader, refuse_absent_values, refuse_idle_hints
+from pi_regress.tables.rows import Lines
+from pi_regress.tables.series import SeriesCheck
+from pi_regress.tables.source import Source
+from pi_regress.tables.table import Table
 
-MOST_CATEGORIES = 30
 MOST_TERMS = 60
 ROWS_AT_ONCE = 1 << 15
-IN_MEMORY_BYTES = 1 << 23
-
-
-class Variable:
-    """A column that the model uses, with the words in it if it holds text."""
-
-    def __init__(self, column: Column) -> None:
-        self.name, self.unit, self.kind = column.name, column.unit, column.kind
-        self.categories: list[str] = []
-        """As first spelt, in the order in which they were met."""
-        self.is_closed = False
-        self._codes: dict[str, int] = {}
-
-    def encode(self, cells: Sequence[str]) -> Floats:
-        codes = {cell: self._code(cell, cells) for cell in dict.fromkeys(cells)}
-        return np.fromiter(map(codes.__getitem__, cells), float, len(cells))
-
-    def _code(self, cell: str, cells: Sequence[str]) -> float:
-        word = tidy(cell)
-        key = word.casefold().removesuffix(".0").rstrip(".")
-        if key not in self._codes:
-            if (is_missing(word) and key != "none") or self.is_closed:
-                return nan
-            if len(self._codes) == MOST_CATEGORIES:
-                problem = f"{self.name!r} is text with over {MOST_CATEGORIES} different values"
-                raise BadCell(cells.index(cell), f"{problem}, such as {word[:30]!r}")
-            self._codes[key] = len(self.categories)
-            self.categories.append(word)
-        return self._codes[key]
-
-
-class Request(NamedTuple):
-    """The columns and the rows of a table that a command asks for."""
-
-    xs: Sequence[str]
-    """Each is one column, or several with commas between."""
-    y: str
-    hints: Hints
-    y_kind: Kind = "number"
-    limits: Callable[[Kind], tuple[float, float]] | None = None
-    """The range of time, or else of the first x, to keep."""
 
 
 class Dataset:
     """A text x becomes a column of 0 and 1 for each category but the first in the alphabet."""
 
-    def __init__(self, files: Sequence[str], request: Request, like: Dataset | None = None) -> None:
-        self.files = files
+    def __init__(
+        self, sources: Sequence[Source], request: Request, like: Dataset | None = None
+    ) -> None:
+        self.files = [source.name for source in sources]
         self.variables: list[Variable] = like.variables if like else []
         self.n = self.skipped = 0
         self._empty = ""
         self.first_skipped: tuple[str, int] | None = None
         """The file and the line."""
-        # /tmp is memory on a Pi.
-        folder = (
-            "/var/tmp" if "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK) else None
-        )
-        self._spool = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
-        wanted = [request.y, *request.xs, *",".join(request.xs).split(",")]
-        tables = (Table(file, request.hints, list(filter(None, wanted))) for file in files)
+        self._left_out: int | None = None
+        tables = map(Table, sources)
         first = next(tables)
-        groups = ([x] if first.find(x) is not None else x.split(",") for x in request.xs)
-        request = request._replace(xs=[name.strip() for group in groups for name in group])
-        width = len(request.xs) + 1
+        width = len(request.columns(first))
+        self._spool = Spool(width)
         self.lowest, self.highest = np.full(width, inf), np.full(width, -inf)
         self._seen: list[set[float]] = [set() for _ in range(width)]
         self._last = np.empty((0, width))
         self._rises, self._falls = np.zeros(width, bool), np.zeros(width, bool)
+        check = SeriesCheck()
         for table in chain([first], tables):
-            self._read(table, request)
+            self._read(table, request, check)
         if not self.n:
+            refuse_absent_values(list(map(Table, sources)), request.selection)
             empty = f"; {self._empty!r} has no value there" if self._empty else ""
             raise InputError(
-                f"no usable rows: {self.skipped_note or 'none is in the range'}{empty}"
+                f"no usable rows: {self.skipped_note or 'none is among those asked for'}{empty}"
             )
         self.terms: list[tuple[int, int | None]] = like.terms if like else self._terms()
         """For each x column of `rows`: its variable and, for text, its category."""
@@ -129,10 +91,23 @@ class Dataset:
     def rows(self, start: int = 0, stop: int | None = None) -> Iterator[Floats]:
         stop = self.n if stop is None else min(stop, self.n)
         for first in range(start, stop, ROWS_AT_ONCE):
-            width = len(self.variables)
-            self._spool.seek(8 * width * first)
-            data = self._spool.read(8 * width * min(ROWS_AT_ONCE, stop - first))
-            yield self.expanded(np.frombuffer(data).reshape(-1, width))
+            last, gap = min(first + ROWS_AT_ONCE, stop), self._left_out
+            if gap is None or gap >= last:
+                yield self.expanded(self._spool.read(first, last))
+            else:
+                yield self.expanded(
+                    np.delete(self._spool.read(first, last + 1), max(0, gap - first), axis=0)
+                )
+
+    def place(self, row: int) -> tuple[str, int]:
+        """A row's file and line."""
+        return self._spool.place(row)
+
+    def without(self, row: int) -> Dataset:
+        """The other rows. Their range stays, so that dates count from the same moment."""
+        others = copy(self)
+        others.n, others._left_out = self.n - 1, row
+        return others
 
     def expanded(self, values: Floats) -> Floats:
         if all(variable.kind != "text" for variable in self.variables[:-1]):
@@ -144,48 +119,47 @@ class Dataset:
         """Consecutive, near-equal ranges of rows."""
         return list(pairwise(self.n * edge // count for edge in range(count + 1)))
 
-    def _read(self, table: Table, request: Request) -> None:
-        columns = [*map(table.column, request.xs), table.column(request.y, may_be_date=False)]
-        if request.y_kind == "number" and columns[-1].kind != "number":
-            raise InputError(
-                f"{table.name}: {columns[-1].name!r} holds no numbers, so it cannot be y"
-            )
-        columns[-1] = columns[-1]._replace(kind=request.y_kind)
-        if len({column.cell for column in columns}) < len(columns):
-            raise InputError("a column is named twice among --x and --y")
+    def _read(self, table: Table, request: Request, check: SeriesCheck) -> None:
+        *xs, y = columns = request.columns(table)
         self.variables = self.variables or [Variable(column) for column in columns]
+        if [column.kind for column in columns] != [each.kind for each in self.variables]:
+            raise InputError(f"{table.name}: a column is not of the kind that it was before")
         start, end, ranged = -inf, inf, []
         if request.limits:
-            dated = [c for c in (*columns, *table.columns()) if c.kind == "date"]
-            ranged = dated[:1] or columns[:1]
+            dated = [c for c in (*xs, table.time_column()) if c and c.kind == "date"]
+            ranged = dated[:1] or xs[:1]
             start, end = request.limits(ranged[0].kind)
-        batches = table.batches(
-            [*columns, *ranged], lambda i, cells: self.variables[i].encode(cells)
-        )
-        for lines, values in batches:
-            if not ranged and not np.isnan(values).any():
-                self._keep(values)
-                continue
-            is_wanted = ~((values[:, -1] < start) | (values[:, -1] > end))
-            is_bad = np.isnan(values).any(axis=1) & is_wanted
-            self.skipped += int(is_bad.sum())
-            if self.skipped and not self.first_skipped:
-                row = int(is_bad.argmax())
-                self.first_skipped = table.name, lines[row]
-                self._empty = [*columns, *ranged][int(np.isnan(values[row]).argmax())].name
-            self._keep(values[is_wanted & ~is_bad, : len(columns)])
+        refuse_idle_hints(table, [*xs, *ranged])
+        time = None if request.selection.is_pooled else request.time_among(xs)
+        if time is not None:
+            check.begin(table, xs[time], y, xs)
+        encoders = [variable.encode for variable in self.variables]
+        reader = Reader(table, [*columns, *ranged], request.selection, encoders)
+        for batch in reader:
+            values, rows = batch.values, cast("Lines | slice", slice(None))
+            if ranged or np.isnan(values).any():
+                is_wanted = ~((values[:, -1] < start) | (values[:, -1] > end))
+                is_bad = np.isnan(values).any(axis=1) & is_wanted
+                self.skipped += int(is_bad.sum())
+                if self.skipped and not self.first_skipped:
+                    row = int(is_bad.argmax())
+                    self.first_skipped = table.name, int(batch.lines[row])
+                    self._empty = [*columns, *ranged][int(np.isnan(values[row]).argmax())].name
+                rows = np.flatnonzero(is_wanted & ~is_bad)
+                values = values[rows, : len(columns)]
+            if time is not None:
+                check.follow(batch, rows, values[:, time], values[:, -1])
+            if len(values):
+                self._spool.append(values, table.name, batch.lines[rows])
+                self._note(values)
         for variable, column in zip(self.variables, columns, strict=True):
-            unit = table.unit(column)
-            if column.kind != variable.kind or (unit and variable.unit not in ("", unit)):
+            if (unit := reader.unit(column)) and variable.unit not in ("", unit):
                 raise InputError(
-                    f"{table.name}: {column.name!r} is not of the kind or unit that it was before"
+                    f"{table.name}: {column.name!r} is not in {variable.unit}, as before"
                 )
             variable.unit = variable.unit or unit
 
-    def _keep(self, values: Floats) -> None:
-        if not len(values):
-            return
-        self._spool.write(values.tobytes())
+    def _note(self, values: Floats) -> None:
         self.n += len(values)
         for index, column in enumerate(np.concatenate([self._last, values]).T.copy()):
             self.lowest[index] = min(self.lowest[index], column.min())

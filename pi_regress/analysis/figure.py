@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pi_regress.analysis.dataset import Variable
 from pi_regress.analysis.table_fit import TableFit
+from pi_regress.analysis.variable import Variable
 from pi_regress.errors import InputError, PiRegressError
 from pi_regress.tables.cells import Floats
 

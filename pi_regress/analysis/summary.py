@@ -18,6 +18,7 @@ BARS = "▁▂▃▄▅▆▇█"
 def summary(fitted: TableFit, found: Findings) -> str:
     sections = [
         _headline(fitted, found),
+        *([_influence(fitted, found["influential_row"])] if found["influential_row"] else []),
         _coefficients(found),
         _goodness(found),
         _variance(fitted, found),
@@ -42,11 +43,7 @@ def _headline(fitted: TableFit, found: Findings) -> Iterator[str]:
     y, term = data.y, design.terms.slope_term
     if term is not None and found["ci95"] is not None:
         index = data.terms[term][0]
-        x = data.variables[index]
-        per = design.per if x.kind == "date" else x.unit or design.names[term]
-        slope = (
-            f"{_g(found['slope'])} ± {_g(found['ci95'], 2)} {f'{y.unit} ' * bool(y.unit)}per {per}"
-        )
+        x, slope = data.variables[index], _slope(fitted, found, term)
         if x.kind == "date" and data.is_ordered_by(index):
             is_certain = abs(found["slope"]) > found["ci95"]
             verdict = (
@@ -58,12 +55,7 @@ def _headline(fitted: TableFit, found: Findings) -> Iterator[str]:
             yield f"{y.name} {verdict}: {slope} (95%, allowing for noise that wanders)\n"
         elif x.kind == "number":
             yield f"Slope: {slope} (95%, from blocks of consecutive rows)\n"
-    digits = 7 if design.degree == 1 else 12  # a polynomial's terms nearly cancel
-    terms = zip(found["coefficients"][1:], design.names, strict=True)
-    sum_text = "".join(
-        f" {'-' if (b or 0) < 0 else '+'} {_g(b and abs(b), digits)} × {name}" for b, name in terms
-    )
-    yield f"{y.name} = {_g(found['intercept'], digits)}{sum_text}"
+    yield _equation(fitted, found)
     for variable in (y, *data.variables[:-1]):
         if variable.kind == "date":
             yield (
@@ -73,6 +65,34 @@ def _headline(fitted: TableFit, found: Findings) -> Iterator[str]:
         elif variable.unit:
             yield f"  {variable.name} in {variable.unit}"
     yield f"  {data.n:,} rows" + f"; {data.skipped_note}" * bool(data.skipped)
+
+
+def _slope(fitted: TableFit, found: Findings, term: int) -> str:
+    design, data = fitted.design, fitted.design.data
+    x, unit = data.variables[data.terms[term][0]], data.y.unit
+    per = design.per if x.kind == "date" else x.unit or design.names[term]
+    margin = "" if found["ci95"] is None else f" ± {_g(found['ci95'], 2)}"
+    return f"{_g(found['slope'])}{margin} {f'{unit} ' * bool(unit)}per {per}"
+
+
+def _equation(fitted: TableFit, found: Findings) -> str:
+    design = fitted.design
+    digits = 7 if design.degree == 1 else 12  # a polynomial's terms nearly cancel
+    terms = zip(found["coefficients"][1:], design.names, strict=True)
+    sum_text = "".join(
+        f" {'-' if (b or 0) < 0 else '+'} {_g(b and abs(b), digits)} × {name}" for b, name in terms
+    )
+    return f"{design.data.y.name} = {_g(found['intercept'], digits)}{sum_text}"
+
+
+def _influence(fitted: TableFit, row: Findings) -> Iterator[str]:
+    data, term = fitted.design.data, fitted.design.terms.slope_term
+    place = f"{row['file']}, line" if len(data.files) > 1 else "The row on line"
+    reading = f"{data.y.name} is {_g(row['y'])}"
+    yield f"{place} {row['line']}, where {reading}, alone changes the answer. Without it:"
+    if term is not None:
+        yield f"  {_slope(fitted, row['without'], term)}"
+    yield f"  {_equation(fitted, row['without'])}"
 
 
 def _coefficients(found: Findings) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
-from math import log, pi
+from math import log, nan, pi
 from typing import Any
 
 import numpy as np
@@ -109,6 +109,14 @@ class TableFit:
         widths = (solution.noise_times_root(extra + leverage) for extra in (0, 1))
         of_mean, of_reading = (width and width * self._t for width in widths)
         return rounded(solution.predict(terms)), of_mean, of_reading
+
+    def residuals(self, rows: Floats) -> Floats:
+        """In floats, and so only roughly."""
+        intercept, *slopes = (nan if b is None else b for b in self.solution.coefficients)
+        left: Floats = rows[:, -1] - intercept
+        for slope, (term, power) in zip(slopes, self.design.powers, strict=True):
+            left -= slope * (rows[:, term] - self.design.origins.get(term, 0)) ** power
+        return left
 
     def statistics(self) -> dict[str, Any]:
         design, solution, data = self.design, self.solution, self.design.data

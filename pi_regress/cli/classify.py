@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     request = table_options.request(arguments, "text")
-    data = Dataset(arguments.files, request)
+    data = Dataset(request.sources(arguments.files), request)
     if unfit := [x.name for x in data.variables[:-1] if x.kind != "number"]:
         raise InputError(f"{unfit[0]!r} is not a reading, so the daemon could not use it as an x")
     codes = data.present(-1)
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
             f"{data.y.name!r} must have two states, but has {len(codes)}: {', '.join(classes[:5])}"
         )
     test = (
-        Dataset([arguments.test], request._replace(limits=None), like=data)
+        Dataset(request.sources([arguments.test]), request._replace(limits=None), like=data)
         if arguments.test
         else None
     )

@@ -1,8 +1,10 @@
 """Fit a line, a curve or several x to a table, exactly, and say how good the fit is."""
 
 import json
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from datetime import tzinfo
 from math import hypot, isfinite, sqrt
 from pathlib import Path
 from typing import Any
@@ -11,11 +13,16 @@ import numpy as np
 
 from pi_regress.analysis import descent, figure, validation
 from pi_regress.analysis.dataset import Dataset
+from pi_regress.analysis.influence import influential_row
+from pi_regress.analysis.request import Request
 from pi_regress.analysis.summary import summary
 from pi_regress.analysis.table_fit import Design, TableFit
-from pi_regress.cli import table_options
+from pi_regress.cli import options, table_options
 from pi_regress.errors import InputError, unknown
 from pi_regress.regression.sums import Sums
+from pi_regress.tables.reader import series_in
+from pi_regress.tables.source import Source
+from pi_regress.tables.table import Table
 from pi_regress.times import UNIT_NAMES, parse_duration, parse_moment
 
 MOST_DEGREE = 10
@@ -24,10 +31,11 @@ USUAL_FOLDS = 5
 
 def add_arguments(parser: ArgumentParser) -> None:
     table_options.add_tables(parser)
+    parser.add_argument("--by", metavar="COL", help="a fit for each value in this column")
     degrees = [*map(str, range(1, MOST_DEGREE + 1)), "auto"]
     parser.add_argument("--degree", choices=degrees, default="1", metavar="N|auto", help="up to 10")
     parser.add_argument(
-        "--per", default="h", metavar="UNIT", help="where x is a date: s, min, h (default), d or w"
+        "--per", metavar="UNIT", help="where x is a date: s, min, h (default), d or w"
     )
     parser.add_argument(
         "--predict",
@@ -45,29 +53,74 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    if (per := UNIT_NAMES.get(arguments.per.lower())) is None:
+    if (arguments.per or "h").lower() not in UNIT_NAMES:
         raise InputError(unknown("time unit", arguments.per, UNIT_NAMES))
     if arguments.solver == "exact" and (
         arguments.learning_rate or arguments.batch or arguments.epochs
     ):
         raise InputError("--learning-rate, --batch and --epochs need --solver gd or sgd")
-    canvas = figure.blank_figure(arguments.plot) if arguments.plot else None
-    request = table_options.request(arguments, "number")
-    data = Dataset(arguments.files, request)
+    if arguments.plot:
+        figure.blank_figure(arguments.plot)
+    request, by = table_options.request(arguments, "number"), arguments.by
+    sources = request.sources(arguments.files)
+    tests = request.sources([arguments.test] if arguments.test else [])
+    if by is None:
+        found, text = _answer(arguments, request, sources, tests, arguments.plot)
+        print(json.dumps(found) if arguments.json else text)
+        return
+    values = series_in(list(map(Table, sources)), by, request.selection)
+    plots = _plot_paths(arguments.plot, values)
+
+    def answer(value: str) -> tuple[dict[str, Any], str]:
+        narrowed = request._replace(selection=request.selection.narrowed(by, value))
+        return _answer(arguments, narrowed, sources, tests, plots.get(value))
+
+    answers = dict(options.for_each_value(by, values, answer))
+    if arguments.json:
+        print(json.dumps({value: each and each[0] for value, each in answers.items()}))
+    else:
+        print(
+            "\n\n".join(f"# {by}={value}\n\n{each[1]}" for value, each in answers.items() if each)
+        )
+
+
+def _plot_paths(path: Path | None, values: Sequence[str]) -> dict[str, Path]:
+    """A file for each value, named after it or, where such names would clash, numbered."""
+    names = [re.sub(r"\W+", "_", value.lower())[:40] for value in values]
+    if len(set(names)) < len(names):
+        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
+    pairs = zip(values, names, strict=True)
+    return {value: path.with_stem(f"{path.stem}-{name}") for value, name in pairs} if path else {}
+
+
+def _answer(
+    arguments: Namespace,
+    request: Request,
+    sources: Sequence[Source],
+    tests: Sequence[Source],
+    plot: Path | None,
+) -> tuple[dict[str, Any], str]:
+    """One fit's findings, and their summary."""
+    data, per = Dataset(sources, request), UNIT_NAMES[(arguments.per or "h").lower()]
+    if arguments.per and all(x.kind != "date" for x in data.variables):
+        problem = f"--per cannot apply: {data.variables[0].name!r} holds no dates"
+        raise InputError(f"{problem}. Leave it out or, if these numbers are dates, give --dates")
     fitted, found = _fit(data, arguments.degree, per, arguments.cv)
-    if arguments.test:
-        test = Dataset([arguments.test], request._replace(limits=None), like=data)
+    found["influential_row"] = influential_row(
+        data, found, fitted.residuals, lambda rest: _fit(rest, str(found["degree"]), per, None)[1]
+    )
+    if tests:
+        test = Dataset(tests, request._replace(limits=None), like=data)
         [[sums]] = fitted.design.sums(test, test.stretches(1))
         found["test"] = validation.score_on(fitted.solution, sums) | {"skipped": test.skipped}
     if arguments.solver != "exact":
         found["descent"] = _descend(fitted, arguments)
-    if arguments.predict:
-        texts = arguments.predict
+    if texts := arguments.predict:
         points = ",".join(texts).split(",") if len(data.variables) == 2 else texts
-        found["predictions"] = [_predict(fitted, point) for point in points]
-    if canvas:
-        figure.draw(canvas, fitted, arguments.plot)
-    print(json.dumps(found) if arguments.json else summary(fitted, found))
+        found["predictions"] = [_predict(fitted, point, arguments.timezone) for point in points]
+    if plot:
+        figure.draw(figure.blank_figure(plot), fitted, plot)
+    return found, summary(fitted, found)
 
 
 def _fit(data: Dataset, degree: str, per: str, cv: int | None) -> tuple[TableFit, dict[str, Any]]:
@@ -126,19 +179,19 @@ def _descend(fitted: TableFit, arguments: Namespace) -> dict[str, Any]:
     }
 
 
-def _predict(fitted: TableFit, text: str) -> dict[str, Any]:
+def _predict(fitted: TableFit, text: str, zone: tzinfo | None) -> dict[str, Any]:
     data, words = fitted.design.data, text.split(",")
     if len(words) != len(data.variables) - 1:
         names = ", ".join(variable.name for variable in data.variables[:-1])
         raise InputError(f"--predict needs a value for each of: {names}")
-    xs = [_value(data, index, word.strip()) for index, word in enumerate(words)]
+    xs = [_value(data, index, word.strip(), zone) for index, word in enumerate(words)]
     value, _, width = fitted.predict(data.expanded(np.array([[*xs, 0]]))[0].tolist())
     low, high = (None, None) if value is None or width is None else (value - width, value + width)
     is_outside = any(not data.lowest[i] <= x <= data.highest[i] for i, x in enumerate(xs))
     return {"at": text, "value": value, "low": low, "high": high, "extrapolated": is_outside}
 
 
-def _value(data: Dataset, index: int, word: str) -> float:
+def _value(data: Dataset, index: int, word: str, zone: tzinfo | None) -> float:
     variable = data.variables[index]
     try:
         if variable.kind == "date":
@@ -146,7 +199,7 @@ def _value(data: Dataset, index: int, word: str) -> float:
             return float(
                 data.highest[index] + parse_duration(word[1:])
                 if is_relative
-                else parse_moment(word)
+                else parse_moment(word, zone=zone)
             )
         value = float(variable.encode([word])[0] if variable.kind == "text" else word)
     except ValueError as error:

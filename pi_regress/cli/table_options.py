@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from math import inf
 
-from pi_regress.analysis.dataset import Request
+from pi_regress.analysis.request import Request
 from pi_regress.cli import options
 from pi_regress.errors import InputError
 from pi_regress.tables.table import Kind
@@ -25,6 +25,7 @@ def add_tables(parser: ArgumentParser) -> None:
     parser.add_argument("--test", metavar="FILE", help="score the model on this table")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     options.add_range(parser)
+    options.add_selection(parser)
     options.add_hints(parser)
 
 
@@ -48,8 +49,9 @@ def request(arguments: Namespace, y_kind: Kind) -> Request:
         )
 
     is_limited = arguments.start or arguments.end
+    hints, selection = options.hints(arguments), options.selection(arguments)
     return Request(
-        arguments.x, arguments.y, options.hints(arguments), y_kind, limits if is_limited else None
+        arguments.x, arguments.y, hints, selection, y_kind, limits if is_limited else None
     )
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from pi_regress.errors import InputError
 from pi_regress.tables import dates
 from pi_regress.tables.cells import decimal_marks
-from pi_regress.tables.shape import Shape, key
-
-TIME_NAME = re.compile(r"(t|ts|zeit|utc|day|when|.*(time|date|datum|stamp|epoch|unix).*)")
+from pi_regress.tables.names import TIME_NAME, key
+from pi_regress.tables.shape import Shape
 
 
 class Ambiguous(InputError):
@@ -25,7 +25,9 @@ def numeric_date_style(name: str, sample: Sequence[str], said: str | None) -> st
     style = dates.numeric_style(numbers) if numbers and said != "none" else None
     if said in dates.NUMERIC_STYLES:
         return said if style or TIME_NAME.fullmatch(key(name)) else None
-    if not (TIME_NAME.fullmatch(key(name)) if name else numbers == sorted(numbers)):
+    # Each further series, or restart, makes a column of times fall once.
+    mostly_rises = 4 * sum(a > b for a, b in pairwise(numbers)) < len(numbers) - 1
+    if not (TIME_NAME.fullmatch(key(name)) if name else mostly_rises):
         return None
     if style == "excel" and "date" not in key(name):
         if name and any(number % 1 for number in numbers):

@@ -42,10 +42,22 @@ class BadCell(Exception):
         self.index = index
 
 
+def printable(text: str) -> str:
+    """Without the control characters, which a terminal would obey."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
+
+
 def tidy(cell: str) -> str:
-    if len(cell := cell.strip()) > LONGEST_TIDIED:
+    if len(cell := printable(cell).strip()) > LONGEST_TIDIED:
         return cell
     return unicodedata.normalize("NFKC", cell).translate(_DASHES).strip()
+
+
+def category(cell: str) -> str:
+    """The same for all the spellings of one value, such as `1` and `1.0`, or `On` and `on`."""
+    return tidy(cell).casefold().removesuffix(".0").rstrip(".")
 
 
 def is_missing(cell: str) -> bool:

@@ -51,10 +51,14 @@ def from_numbers(values: Floats, style: str) -> Floats:
 class Dates:
     """A converter from one column's cells to Unix milliseconds.
 
-    `order` and `short_clock` may read the whole file, so they are asked only in need.
+    `order` and `short_clock` may read the whole file, so they are asked only in need. Where the
+    caller `knows_zone`, the names of its summer and winter time may both appear.
     """
 
-    def __init__(self, order: Callable[[], str], short_clock: Callable[[], str]) -> None:
+    def __init__(
+        self, order: Callable[[], str], short_clock: Callable[[], str], *, knows_zone: bool
+    ) -> None:
+        self._knows_zone = knows_zone
         self._order, self._short_clock = cache(order), cache(short_clock)
         self._midnight = lru_cache(4096)(self._parse_day)
         self._hours: dict[str, float] = {}
@@ -95,11 +99,12 @@ class Dates:
         since_midnight = _time_of_day(clock)
         if sign:
             since_midnight -= int(f"{sign}1") * (int(hours) * HOUR + int(minutes or 0) * MINUTE)
-        elif zone:
+        elif zone and not self._knows_zone:
             if self._zone not in (None, zone):
                 problem = f"the time zone changes from {self._zone} to {zone}"
                 raise BadCell(
-                    index, f"{problem}; such names are ambiguous, so write offsets like +01:00"
+                    index,
+                    f"{problem}; such names are ambiguous, so give --timezone, like Europe/Paris",
                 )
             self._zone = zone
         day = f"{cell[: match.start()]} {cell[match.end() :]}".strip(" ,_")

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from pi_regress.analysis import dataset
+from pi_regress.analysis import dataset, spool
 from tests.drivers import attach_chip
 
 NIST = ["norris", "pontius", "longley", "filip", *(f"wampler{i}" for i in range(1, 6))]
@@ -123,7 +123,7 @@ def test_undefined_statistics_are_null(fit, table):
 def test_several_files_and_a_spool_on_disk_change_nothing(fit, table, monkeypatch):
     rows = noisy(math.sin)
     whole = fit(table(rows), "--cv", 4)
-    monkeypatch.setattr(dataset, "IN_MEMORY_BYTES", 100)
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 100)
     monkeypatch.setattr(dataset, "ROWS_AT_ONCE", 7)
     assert (
         fit(table(rows[:70]), table((row[::-1] for row in rows[70:]), "y,x", "more.csv"), "--cv", 4)

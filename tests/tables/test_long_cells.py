@@ -32,7 +32,10 @@ def test_the_other_rows_are_fitted(fit, kind, row, count):
     assert (found["n"], found["coefficients"][1]) == (count, pytest.approx(2))
 
 
-def test_a_cell_past_the_csv_modules_limit_is_skipped_or_refused(fit):
-    assert json.loads(fit(5, 1, "x" * 200_000).out)["n"] == 19
-    code, _, err = fit(20, 1, "x" * 200_000)
-    assert code == 2 and "131072" in err
+@pytest.mark.parametrize(
+    "cell", ["x" * 200_000, '"' + "x," * 100_000 + '"'], ids=["bare", "quoted"]
+)
+@pytest.mark.parametrize("row", [0, 5, 20])
+def test_a_cell_past_the_limit_is_refused(fit, row, cell):
+    code, _, err = fit(row, 1, cell)
+    assert code == 2 and "limit of" in err and f"line {row + 1}" in err

@@ -88,7 +88,7 @@ WITH_A_BAD_ROW = {
     "broken first row": lambda h, r: text(h, [[r[0][0], "#VALUE!"], *r]),
     "short row": lambda h, r: text(h, [*r[:5], r[5][:1], *r[5:]]),
     "torn into the next": lambda h, r: text(h, [*r[:5], [r[5][0], "1" + r[6][0], r[6][1]], *r[5:]]),
-    "torn last row": lambda h, r: text(h, r) + f"{r[-1][0]},1",
+    "torn last row": lambda h, r: text(h, r) + r[-1][0],
     "torn, with nuls": lambda h, r: text(h, r) + f"{r[-1][0]},1" + "\0" * 50,
     "total": lambda h, r: text(h, [*r, ["Total", "4000"]]),
 }
@@ -102,17 +102,6 @@ DATES = {
     "unix": lambda t: f"{t.timestamp():.0f}",
     "unix ms": lambda t: f"{t.timestamp() * 1000:.0f}",
 }  # fmt: skip
-
-
-@pytest.fixture
-def fit(cli, tmp_path):
-    def run(content, x, y, *options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        code, out, err = cli("fit", path, "--x", x, "--y", y, "--json", *options)
-        return json.loads(out) if code == 0 else (code, err)
-
-    return run
 
 
 def answer(found):
