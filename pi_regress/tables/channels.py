@@ -47,7 +47,7 @@ def refuse_other_unit(table: Table, column: Column, sensor: SensorConfig, name: 
     """A column must hold what the driver would have given, since any calibration is yet to come."""
     channel = sensor.channels[name]
     if key(column.name) == key(str(channel)):
-        if channel.calibration and column.unit != RAW:
+        if channel.is_calibrated and column.unit != RAW:
             raise InputError(f"{table.name} has {channel} calibrated already; use `export --raw`")
         return
     ours, drivers = _plain_unit(channel.unit), _plain_unit(sensor.driver.channels[name])
@@ -56,7 +56,7 @@ def refuse_other_unit(table: Table, column: Column, sensor: SensorConfig, name: 
     unit = column.unit or next(in_name, "")
     theirs, problem = _plain_unit(unit), f"{table.name} has {column.name} in {unit}"
     is_spelt_out = theirs.startswith(ours) or ours.startswith(theirs)
-    if channel.calibration:
+    if channel.is_calibrated:
         if theirs and theirs == ours != drivers:
             raise InputError(f"{problem} already; replay it with no `calibrate` for {channel}")
     elif theirs != ours and (theirs in akin or not is_spelt_out):
