@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from copy import deepcopy
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -48,14 +49,16 @@ class Formula:
     (16.0, nan, ['a b', 'c'])
     """
 
-    def __init__(self, text: str) -> None:
-        """Raise ValueError, with the reason, for anything but arithmetic."""
+    def __init__(self, text: str, own_names: Collection[str] = ()) -> None:
+        """Raise ValueError for anything but arithmetic. `own_names` win over the constants'."""
         if len(text) > MOST_CHARACTERS:
             raise ValueError(f"a formula may have {MOST_CHARACTERS} characters at most")
         self._steps: list[Step] = []
+        self._constants = {k: v for k, v in CONSTANTS.items() if k not in own_names}
         spelt = text.strip().translate(str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-"}))
         try:
-            self._add_steps(ast.parse(spelt, mode="eval").body)
+            self._tree = ast.parse(spelt, mode="eval").body
+            self._add_steps(self._tree)
         except (SyntaxError, RecursionError, MemoryError, OverflowError):
             raise ValueError(f"{text[:40]!r} is not a formula; write it like 2 * x + 1") from None
         if len(self._steps) > MOST_STEPS:
@@ -72,6 +75,17 @@ class Formula:
             return float(self._run(values, apply))
         except (ArithmeticError, ValueError):
             return math.nan
+
+    def in_x(self) -> str:
+        """The text of a formula of one variable, with that called x."""
+        [name], tree = self.variables, deepcopy(self._tree)
+        functions = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant) and node.value == name:
+                node.value = "x"
+            elif isinstance(node, ast.Name) and node.id == name and node not in functions:
+                node.id = "x"
+        return ast.unparse(tree).replace("'x'", "x")
 
     def of_columns(self, columns: Mapping[str, NDArray[Any]]) -> NDArray[Any]:
         import numpy as np
@@ -101,7 +115,7 @@ class Formula:
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
                 step, operands = float(number), []
             case ast.Name(id=name) | ast.Constant(value=str() as name):
-                is_constant = isinstance(node, ast.Name) and name in CONSTANTS
+                is_constant = isinstance(node, ast.Name) and name in self._constants
                 step, operands = CONSTANTS[name] if is_constant else name, []
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 step, operands = (*_OPERATORS[type(op)], 2), [left, right]

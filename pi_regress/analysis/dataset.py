@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from itertools import chain, pairwise
 from math import inf
@@ -10,6 +10,7 @@ from typing import cast
 
 import numpy as np
 
+from pi_regress.analysis.derived import Derived
 from pi_regress.analysis.request import Request
 from pi_regress.analysis.spool import Spool
 from pi_regress.analysis.variable import Variable
@@ -19,14 +20,14 @@ from pi_regress.tables.reader import Reader, refuse_absent_values, refuse_idle_h
 from pi_regress.tables.rows import Lines
 from pi_regress.tables.series import SeriesCheck
 from pi_regress.tables.source import Source
-from pi_regress.tables.table import Table
+from pi_regress.tables.table import Column, Table
 
 MOST_TERMS = 60
 ROWS_AT_ONCE = 1 << 15
 
 
 class Dataset:
-    """A text x becomes a column of 0 and 1 for each category but the first in the alphabet."""
+    """The rows to fit. A text x becomes a column of 0 and 1 for each category but the first."""
 
     def __init__(
         self, sources: Sequence[Source], request: Request, like: Dataset | None = None
@@ -40,7 +41,7 @@ class Dataset:
         self._left_out: int | None = None
         tables = map(Table, sources)
         first = next(tables)
-        width = len(request.columns(first))
+        width = len(request.columns(first)[0])
         self._spool = Spool(width)
         self.lowest, self.highest = np.full(width, inf), np.full(width, -inf)
         self._seen: list[set[float]] = [set() for _ in range(width)]
@@ -79,6 +80,10 @@ class Dataset:
             variables[i].name + ("" if c is None else f"={variables[i].categories[c]}")
             for i, c in self.terms
         ]
+
+    def counts(self) -> dict[str, int | None]:
+        line = self.first_skipped[1] if self.first_skipped else None
+        return {"n": self.n, "skipped": self.skipped, "first_skipped_line": line}
 
     def present(self, variable: int) -> list[int]:
         """The codes of the categories that usable rows have, in alphabetical order."""
@@ -120,8 +125,12 @@ class Dataset:
         return list(pairwise(self.n * edge // count for edge in range(count + 1)))
 
     def _read(self, table: Table, request: Request, check: SeriesCheck) -> None:
-        *xs, y = columns = request.columns(table)
-        self.variables = self.variables or [Variable(column) for column in columns]
+        columns, derived = request.columns(table)
+        *xs, y = columns
+        self.variables = self.variables or [
+            Variable(column, derived[index].formula if index in derived else None)
+            for index, column in enumerate(columns)
+        ]
         if [column.kind for column in columns] != [each.kind for each in self.variables]:
             raise InputError(f"{table.name}: a column is not of the kind that it was before")
         start, end, ranged = -inf, inf, []
@@ -134,9 +143,18 @@ class Dataset:
         if time is not None:
             check.begin(table, xs[time], y, xs)
         encoders = [variable.encode for variable in self.variables]
-        reader = Reader(table, [*columns, *ranged], request.selection, encoders)
+        kept = [*columns, *ranged]
+        inputs = list({c: None for each in derived.values() for c in each.inputs.values()})
+        reader = Reader(table, [*kept, *inputs], request.selection, encoders)
         for batch in reader:
             values, rows = batch.values, cast("Lines | slice", slice(None))
+            if derived:
+                by_column = dict(zip(inputs, values[:, len(kept) :].T, strict=True))
+                values = self._with_formulas(values[:, : len(kept)], derived, by_column)
+                if ranged and ranged[0] is xs[0]:
+                    values[:, -1] = values[:, 0]
+            if request.holds:
+                values[~request.holds(values[:, : len(columns)], self.y.unit), len(xs)] = np.nan
             if ranged or np.isnan(values).any():
                 is_wanted = ~((values[:, -1] < start) | (values[:, -1] > end))
                 is_bad = np.isnan(values).any(axis=1) & is_wanted
@@ -144,7 +162,7 @@ class Dataset:
                 if self.skipped and not self.first_skipped:
                     row = int(is_bad.argmax())
                     self.first_skipped = table.name, int(batch.lines[row])
-                    self._empty = [*columns, *ranged][int(np.isnan(values[row]).argmax())].name
+                    self._empty = kept[int(np.isnan(values[row]).argmax())].name
                 rows = np.flatnonzero(is_wanted & ~is_bad)
                 values = values[rows, : len(columns)]
             if time is not None:
@@ -153,11 +171,25 @@ class Dataset:
                 self._spool.append(values, table.name, batch.lines[rows])
                 self._note(values)
         for variable, column in zip(self.variables, columns, strict=True):
-            if (unit := reader.unit(column)) and variable.unit not in ("", unit):
+            unit = column.unit if variable.formula else reader.unit(column)
+            if unit and variable.unit not in ("", unit):
                 raise InputError(
                     f"{table.name}: {column.name!r} is not in {variable.unit}, as before"
                 )
             variable.unit = variable.unit or unit
+
+    def _with_formulas(
+        self, values: Floats, derived: Mapping[int, Derived], inputs: Mapping[Column, Floats]
+    ) -> Floats:
+        for index, (formula, columns) in derived.items():
+            by_name = {name: inputs[column] for name, column in columns.items()}
+            values[:, index] = formula.of_columns(by_name)
+            used, ends = (
+                next(iter(by_name.values()))[~np.isnan(values[:, index])],
+                self.variables[index].input_range,
+            )
+            ends[:] = float(used.min(initial=ends[0])), float(used.max(initial=ends[1]))
+        return values
 
     def _note(self, values: Floats) -> None:
         self.n += len(values)

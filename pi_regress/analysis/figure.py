@@ -1,19 +1,18 @@
 """The picture behind `fit --plot`."""
 
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pi_regress.analysis.table_fit import TableFit
+from pi_regress.analysis.answers import AnyFit
 from pi_regress.analysis.variable import Variable
 from pi_regress.errors import InputError, PiRegressError
 from pi_regress.tables.cells import Floats
 
 MOST_POINTS = 3000
 CURVE_POINTS = 60
-POINT_STYLE: dict[str, Any] = {"s": 7, "alpha": 0.55, "linewidths": 0, "color": "#1f6fb2"}
+POINT_STYLE: dict[str, Any] = {"alpha": 0.55, "linewidths": 0, "color": "#1f6fb2"}
 LINE_COLOUR = "#c8401f"
 
 
@@ -29,14 +28,12 @@ def blank_figure(path: Path) -> Any:
     return Figure(figsize=(10, 7), layout="constrained")
 
 
-def draw(figure: Any, fitted: TableFit, path: Path) -> None:
-    design, data = fitted.design, fitted.design.data
+def draw(figure: Any, fitted: AnyFit, r2: float | None, path: Path) -> None:
+    data = fitted.data
     step = -(-data.n // MOST_POINTS)
     rows = np.concatenate([part[::step].copy() for part in data.rows()])
     actual, x = rows[:, -1], data.variables[0]
-    # Exactly, because a high degree cancels away every digit of a float.
-    exact = (fitted.solution.predict(design.terms_at(row)) for row in rows.tolist())
-    predicted = np.array(list(map(Fraction.__float__, exact)))
+    predicted = fitted.values_at(rows)
     axes = figure.subplot_mosaic([["fit", "fit"], ["residuals", "match"]])
     is_curve = len(data.terms) == 1 and x.kind != "text"
     along = (
@@ -44,21 +41,19 @@ def draw(figure: Any, fitted: TableFit, path: Path) -> None:
     )
     along_label = _label(x) if is_curve or x.kind == "date" else "row"
 
-    axes["fit"].scatter(
-        along, actual, label="data" if step == 1 else f"1 row in {step}", **POINT_STYLE
-    )
+    style = POINT_STYLE | {"s": min(40, max(7, 2000 / len(rows)))}
+    axes["fit"].scatter(along, actual, label="data" if step == 1 else f"1 row in {step}", **style)
     if is_curve:
         _draw_curve(axes["fit"], fitted)
     else:
-        axes["fit"].scatter(along, predicted, label="fit", **POINT_STYLE | {"color": LINE_COLOUR})
-    r2 = fitted.solution.r2
+        axes["fit"].scatter(along, predicted, label="fit", **style | {"color": LINE_COLOUR})
     title = f"n = {data.n:,}" + ("" if r2 is None else f",  R² = {r2:.4f}")
     axes["fit"].set(xlabel=along_label, ylabel=_label(data.y), title=title)
     axes["fit"].legend()
-    axes["residuals"].scatter(along, actual - predicted, **POINT_STYLE)
+    axes["residuals"].scatter(along, actual - predicted, **style)
     axes["residuals"].axhline(0, color=LINE_COLOUR)
     axes["residuals"].set(xlabel=along_label, ylabel="residual", title="Residuals")
-    axes["match"].scatter(actual, predicted, **POINT_STYLE)
+    axes["match"].scatter(actual, predicted, **style)
     axes["match"].axline((actual[0], actual[0]), slope=1, color=LINE_COLOUR)
     axes["match"].set(xlabel="actual", ylabel="predicted", title="Predicted against actual")
     if x.kind == "date":
@@ -72,8 +67,8 @@ def draw(figure: Any, fitted: TableFit, path: Path) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _draw_curve(axes: Any, fitted: TableFit) -> None:
-    data = fitted.design.data
+def _draw_curve(axes: Any, fitted: AnyFit) -> None:
+    data = fitted.data
     xs = np.linspace(data.lowest[0], data.highest[0], CURVE_POINTS)
     ys, _, band = np.array([fitted.predict([x]) for x in xs.tolist()], float).T
     along = _on_axis(xs, data.variables[0])

@@ -1,12 +1,16 @@
 """`fit`'s findings, for people."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import log10
 from typing import Any
 
 import numpy as np
 
+from pi_regress.analysis import curve_summary
+from pi_regress.analysis.answers import AnyFit
+from pi_regress.analysis.curve_fit import CurveFit
 from pi_regress.analysis.table_fit import TableFit
+from pi_regress.report.wording import calibrate_lines
 from pi_regress.terminal import columns
 
 Findings = dict[str, Any]
@@ -15,14 +19,20 @@ CLOSE_TO_ONE = ("r", "r2", "adj_r2")
 BARS = "▁▂▃▄▅▆▇█"
 
 
-def summary(fitted: TableFit, found: Findings) -> str:
-    sections = [
-        _headline(fitted, found),
-        *([_influence(fitted, found["influential_row"])] if found["influential_row"] else []),
-        _coefficients(found),
-        _goodness(found),
-        _variance(fitted, found),
-    ]
+def summary(fitted: AnyFit, found: Findings) -> str:
+    sections: list[Iterable[str]]
+    if isinstance(fitted, CurveFit):
+        opening = curve_summary.description(fitted, found)
+        sections = [curve_summary.parameters(fitted, found)]
+    else:
+        opening = _headline(fitted, found)
+        sections = [_coefficients(found), _goodness(found), _variance(fitted, found)]
+    if found["influential_row"]:
+        sections.insert(0, _influence(fitted, found["influential_row"]))
+    data = fitted.data
+    sections.insert(
+        0, [*opening, f"  {data.n:,} rows" + f"; {data.skipped_note}" * bool(data.skipped)]
+    )
     extras = {
         "degrees": _degrees,
         "cv": _folds,
@@ -31,6 +41,9 @@ def summary(fitted: TableFit, found: Findings) -> str:
         "predictions": _predictions,
     }
     sections += [section(found) for key, section in extras.items() if key in found]
+    if found["calibrate"]:
+        heading = f"To make a channel's reading into {data.y.name}, put this under that channel:"
+        sections.append([heading, *calibrate_lines(found["calibrate"], data.y.unit)])
     return "\n\n".join("\n".join(section) for section in sections)
 
 
@@ -64,7 +77,6 @@ def _headline(fitted: TableFit, found: Findings) -> Iterator[str]:
             )
         elif variable.unit:
             yield f"  {variable.name} in {variable.unit}"
-    yield f"  {data.n:,} rows" + f"; {data.skipped_note}" * bool(data.skipped)
 
 
 def _slope(fitted: TableFit, found: Findings, term: int) -> str:
@@ -72,6 +84,8 @@ def _slope(fitted: TableFit, found: Findings, term: int) -> str:
     x, unit = data.variables[data.terms[term][0]], data.y.unit
     per = design.per if x.kind == "date" else x.unit or design.names[term]
     margin = "" if found["ci95"] is None else f" ± {_g(found['ci95'], 2)}"
+    if per.startswith("1/") and x.unit:
+        return f"{_g(found['slope'])}{margin} {f'{unit}·' * bool(unit)}{per[2:]}"
     return f"{_g(found['slope'])}{margin} {f'{unit} ' * bool(unit)}per {per}"
 
 
@@ -85,12 +99,15 @@ def _equation(fitted: TableFit, found: Findings) -> str:
     return f"{design.data.y.name} = {_g(found['intercept'], digits)}{sum_text}"
 
 
-def _influence(fitted: TableFit, row: Findings) -> Iterator[str]:
-    data, term = fitted.design.data, fitted.design.terms.slope_term
+def _influence(fitted: AnyFit, row: Findings) -> Iterator[str]:
+    data = fitted.data
     place = f"{row['file']}, line" if len(data.files) > 1 else "The row on line"
     reading = f"{data.y.name} is {_g(row['y'])}"
     yield f"{place} {row['line']}, where {reading}, alone changes the answer. Without it:"
-    if term is not None:
+    if isinstance(fitted, CurveFit):
+        yield f"  {curve_summary.equation(fitted, row['without'])}"
+        return
+    if (term := fitted.design.terms.slope_term) is not None:
         yield f"  {_slope(fitted, row['without'], term)}"
     yield f"  {_equation(fitted, row['without'])}"
 

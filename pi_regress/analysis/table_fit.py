@@ -29,14 +29,14 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 class Design:
     """A dataset with the terms that its columns become. Dates count from the latest."""
 
-    def __init__(self, data: Dataset, degree: int, per: str) -> None:
+    def __init__(self, data: Dataset, degree: int, per: str, through_origin: bool = False) -> None:
         self.data, self.degree, self.per = data, degree, per
         self.origins = {
             term: round(data.highest[variable])
             for term, (variable, _) in enumerate(data.terms)
             if data.variables[variable].kind == "date"
         }
-        self.terms = Terms(len(data.terms), degree, tuple(self.origins), UNITS[per])
+        self.terms = Terms(len(data.terms), degree, tuple(self.origins), UNITS[per], through_origin)
         self.powers, self.factors = self.terms.powers, self.terms.factors
 
     @property
@@ -68,7 +68,7 @@ class Design:
         )
 
     def solve(self, sums: Sums) -> Solution:
-        if sums.n <= len(self.powers):
+        if sums.n + self.terms.through_origin <= len(self.powers):
             raise InputError(
                 f"{len(self.powers) + 1} coefficients need that many rows, not {sums.n}"
             )
@@ -88,7 +88,7 @@ class TableFit:
     """A least-squares model of a dataset, from the sums of its blocks."""
 
     def __init__(self, design: Design, blocks: Sequence[Sums]) -> None:
-        self.design, self._blocks = design, blocks
+        self.design, self.data, self._blocks = design, design.data, blocks
         self.sums = sum(blocks[1:], blocks[0])
         self.solution = design.solve(self.sums)
         self.coefficients = design.terms.coefficients(self.solution)
@@ -110,6 +110,11 @@ class TableFit:
         of_mean, of_reading = (width and width * self._t for width in widths)
         return rounded(solution.predict(terms)), of_mean, of_reading
 
+    def values_at(self, rows: Floats) -> Floats:
+        """Exactly, because a high degree cancels away every digit of a float."""
+        exact = (self.solution.predict(self.design.terms_at(row)) for row in rows.tolist())
+        return np.array(list(map(float, exact)))
+
     def residuals(self, rows: Floats) -> Floats:
         """In floats, and so only roughly."""
         intercept, *slopes = (nan if b is None else b for b in self.solution.coefficients)
@@ -120,10 +125,7 @@ class TableFit:
 
     def statistics(self) -> dict[str, Any]:
         design, solution, data = self.design, self.solution, self.design.data
-        found: dict[str, Any] = {
-            "n": data.n,
-            "skipped": data.skipped,
-            "first_skipped_line": data.first_skipped and data.first_skipped[1],
+        found: dict[str, Any] = data.counts() | {
             "terms": ["intercept", *design.names],
             "coefficients": self.coefficients,
             "std_errors": self.std_errors,
@@ -144,7 +146,7 @@ class TableFit:
         for name in ("r2", "adj_r2", "r", "mse", "rmse", "sse", "ssr", "sst", "f"):
             found[name] = getattr(solution, name)
         # Under normal noise, the most likely σ is the RMSE.
-        sigma, count = solution.rmse, solution.terms + 1
+        sigma, count = solution.rmse, solution.terms + solution.intercepts
         deviance = data.n * (log(2 * pi) + 2 * log(sigma) + 1) if sigma else None
         return found | {
             "f_p_value": None

@@ -1,10 +1,11 @@
 """A column as a model sees it."""
 
 from collections.abc import Sequence
-from math import nan
+from math import inf, nan
 
 import numpy as np
 
+from pi_regress.formula import Formula
 from pi_regress.tables.cells import BadCell, Floats, category, is_missing, tidy
 from pi_regress.tables.table import Column
 
@@ -14,7 +15,10 @@ MOST_CATEGORIES = 30
 class Variable:
     """A column that the model uses, with the words in it if it holds text."""
 
-    def __init__(self, column: Column) -> None:
+    def __init__(self, column: Column, formula: Formula | None) -> None:
+        self.formula, self.is_time = formula, column.is_time
+        self.input_range = [inf, -inf]
+        """Of a formula's first variable."""
         self.name, self.unit, self.kind = column.name, column.unit, column.kind
         self.categories: list[str] = []
         """As first spelt, in the order in which they were met."""

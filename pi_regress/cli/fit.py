@@ -5,33 +5,34 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from datetime import tzinfo
-from math import hypot, isfinite, sqrt
+from math import hypot, isfinite
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pi_regress.analysis import descent, figure, validation
+from pi_regress.analysis import curves, descent, figure
+from pi_regress.analysis.answers import MOST_DEGREE, AnyFit, Question, answer
 from pi_regress.analysis.dataset import Dataset
-from pi_regress.analysis.influence import influential_row
 from pi_regress.analysis.request import Request
 from pi_regress.analysis.summary import summary
-from pi_regress.analysis.table_fit import Design, TableFit
+from pi_regress.analysis.table_fit import TableFit
 from pi_regress.cli import options, table_options
 from pi_regress.errors import InputError, unknown
-from pi_regress.regression.sums import Sums
 from pi_regress.tables.reader import series_in
 from pi_regress.tables.source import Source
 from pi_regress.tables.table import Table
 from pi_regress.times import UNIT_NAMES, parse_duration, parse_moment
 
-MOST_DEGREE = 10
-USUAL_FOLDS = 5
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     table_options.add_tables(parser)
     parser.add_argument("--by", metavar="COL", help="a fit for each value in this column")
+    parser.add_argument("--model", choices=curves.NAMES, default="linear")
+    parser.add_argument(
+        "--baseline", type=float, metavar="N", help="an exponential's end level, if known"
+    )
+    parser.add_argument("--through-origin", action="store_true", help="with no constant term")
     degrees = [*map(str, range(1, MOST_DEGREE + 1)), "auto"]
     parser.add_argument("--degree", choices=degrees, default="1", metavar="N|auto", help="up to 10")
     parser.add_argument(
@@ -59,6 +60,7 @@ def run(arguments: Namespace) -> None:
         arguments.learning_rate or arguments.batch or arguments.epochs
     ):
         raise InputError("--learning-rate, --batch and --epochs need --solver gd or sgd")
+    _refuse_idle_options(arguments)
     if arguments.plot:
         figure.blank_figure(arguments.plot)
     request, by = table_options.request(arguments, "number"), arguments.by
@@ -71,17 +73,34 @@ def run(arguments: Namespace) -> None:
     values = series_in(list(map(Table, sources)), by, request.selection)
     plots = _plot_paths(arguments.plot, values)
 
-    def answer(value: str) -> tuple[dict[str, Any], str]:
+    def for_value(value: str) -> tuple[dict[str, Any], str]:
         narrowed = request._replace(selection=request.selection.narrowed(by, value))
         return _answer(arguments, narrowed, sources, tests, plots.get(value))
 
-    answers = dict(options.for_each_value(by, values, answer))
+    answers = dict(options.for_each_value(by, values, for_value))
     if arguments.json:
         print(json.dumps({value: each and each[0] for value, each in answers.items()}))
     else:
         print(
             "\n\n".join(f"# {by}={value}\n\n{each[1]}" for value, each in answers.items() if each)
         )
+
+
+def _refuse_idle_options(arguments: Namespace) -> None:
+    linear_only = {
+        "--degree": arguments.degree != "1",
+        "--through-origin": arguments.through_origin,
+        "--solver": arguments.solver != "exact",
+    }
+    given = [option for option, is_given in linear_only.items() if is_given]
+    if given and arguments.model != "linear":
+        raise InputError(f"{given[0]} cannot apply to --model {arguments.model}")
+    if arguments.through_origin and (arguments.degree == "auto" or "--solver" in given):
+        raise InputError("--through-origin needs a given degree and the exact solver")
+    if arguments.baseline is not None and not (
+        arguments.model == "exponential" and isfinite(arguments.baseline)
+    ):
+        raise InputError("--baseline needs a finite number, and --model exponential")
 
 
 def _plot_paths(path: Path | None, values: Sequence[str]) -> dict[str, Path]:
@@ -101,59 +120,27 @@ def _answer(
     plot: Path | None,
 ) -> tuple[dict[str, Any], str]:
     """One fit's findings, and their summary."""
+    is_linear = arguments.model == "linear"
+    curve = None if is_linear else curves.curve_called(arguments.model, arguments.baseline)
+    request = request._replace(holds=curve.holds if curve else None)
     data, per = Dataset(sources, request), UNIT_NAMES[(arguments.per or "h").lower()]
     if arguments.per and all(x.kind != "date" for x in data.variables):
         problem = f"--per cannot apply: {data.variables[0].name!r} holds no dates"
         raise InputError(f"{problem}. Leave it out or, if these numbers are dates, give --dates")
-    fitted, found = _fit(data, arguments.degree, per, arguments.cv)
-    found["influential_row"] = influential_row(
-        data, found, fitted.residuals, lambda rest: _fit(rest, str(found["degree"]), per, None)[1]
+    test = Dataset(tests, request._replace(limits=None), like=data) if tests else None
+    degree = None if arguments.degree == "auto" else int(arguments.degree)
+    fitted, found = answer(
+        data, Question(curve, degree, arguments.through_origin, per, arguments.cv), test
     )
-    if tests:
-        test = Dataset(tests, request._replace(limits=None), like=data)
-        [[sums]] = fitted.design.sums(test, test.stretches(1))
-        found["test"] = validation.score_on(fitted.solution, sums) | {"skipped": test.skipped}
-    if arguments.solver != "exact":
+    found["model"] = arguments.model
+    if isinstance(fitted, TableFit) and arguments.solver != "exact":
         found["descent"] = _descend(fitted, arguments)
     if texts := arguments.predict:
         points = ",".join(texts).split(",") if len(data.variables) == 2 else texts
         found["predictions"] = [_predict(fitted, point, arguments.timezone) for point in points]
     if plot:
-        figure.draw(figure.blank_figure(plot), fitted, plot)
+        figure.draw(figure.blank_figure(plot), fitted, found["r2"], plot)
     return found, summary(fitted, found)
-
-
-def _fit(data: Dataset, degree: str, per: str, cv: int | None) -> tuple[TableFit, dict[str, Any]]:
-    is_auto = degree == "auto"
-    if degree != "1" and (len(data.variables) > 2 or data.variables[0].kind == "text"):
-        raise InputError("--degree works with one x, of numbers or dates")
-    count = cv or (USUAL_FOLDS if is_auto else 1)
-    if count > data.n:
-        raise InputError(f"{count} folds need that many rows, not {data.n}")
-    design = Design(data, MOST_DEGREE if is_auto else int(degree), per)
-    blocks, folds = design.sums(data, TableFit.blocks_of(data), data.stretches(count))
-    extras: dict[str, Any] = {}
-    if is_auto:
-        chosen, scores = validation.choose_degree(folds, MOST_DEGREE)
-        extras["degrees"] = [
-            {"degree": d, "mse": s.mse, "std_error": s.std_error} for d, s in scores.items()
-        ]
-        design = Design(data, chosen, per)
-        blocks, folds = ([sums.select(range(chosen)) for sums in each] for each in (blocks, folds))
-    fitted = TableFit(design, blocks)
-    if cv:
-        extras["cv"] = _cross_validation(data, folds)
-    return fitted, fitted.statistics() | extras
-
-
-def _cross_validation(data: Dataset, folds: Sequence[Sums]) -> dict[str, Any]:
-    if not (score := validation.cross_validate(folds)):
-        raise InputError("without one of the folds, some x no longer varies; try a larger --cv")
-    each = zip(data.stretches(len(folds)), score.fold_mses, strict=True)
-    rows = [
-        {"first_row": a + 1, "last_row": b, "mse": mse, "rmse": sqrt(mse)} for (a, b), mse in each
-    ]
-    return {"mse": score.mse, "rmse": sqrt(score.mse), "folds": rows}
 
 
 def _descend(fitted: TableFit, arguments: Namespace) -> dict[str, Any]:
@@ -179,8 +166,8 @@ def _descend(fitted: TableFit, arguments: Namespace) -> dict[str, Any]:
     }
 
 
-def _predict(fitted: TableFit, text: str, zone: tzinfo | None) -> dict[str, Any]:
-    data, words = fitted.design.data, text.split(",")
+def _predict(fitted: AnyFit, text: str, zone: tzinfo | None) -> dict[str, Any]:
+    data, words = fitted.data, text.split(",")
     if len(words) != len(data.variables) - 1:
         names = ", ".join(variable.name for variable in data.variables[:-1])
         raise InputError(f"--predict needs a value for each of: {names}")

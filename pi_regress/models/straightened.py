@@ -33,6 +33,8 @@ class Form(NamedTuple):
     """y in x, with each parameter's name in braces."""
     parameters: dict[str, str]
     """Each by its name, in c0, c1, …"""
+    through_origin: bool = False
+    """Whether c₀ is zero."""
 
     def solved(self, coefficients: Sequence[float | None]) -> list[float]:
         """The parameters. NaN where one is undefined."""
@@ -43,7 +45,8 @@ class Form(NamedTuple):
 
     def intervals(self, blocks: Sequence[Block]) -> list[float | None]:
         """Half the width of each parameter's 95% interval."""
-        rests = list(map(self.solved, Terms(len(self.terms), times=()).without_each(blocks)))
+        terms = Terms(len(self.terms), times=(), through_origin=self.through_origin)
+        rests = list(map(self.solved, terms.without_each(blocks)))
         return [jackknife_ci95([rest[i] for rest in rests]) for i in range(len(self.parameters))]
 
     def written(self, parameters: Sequence[float], digits: int = 17) -> str:

@@ -11,29 +11,6 @@ from tests.drivers import attach_chip
 NIST = ["norris", "pontius", "longley", "filip", *(f"wampler{i}" for i in range(1, 6))]
 
 
-@pytest.fixture
-def table(tmp_path):
-    def write(rows, header="x,y", name="table.csv"):
-        (tmp_path / name).write_text(
-            f"{header}\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
-        )
-        return tmp_path / name
-
-    return write
-
-
-@pytest.fixture
-def fit(cli):
-    def run(*arguments, x="x", y="y", command="fit"):
-        code, out, err = cli(command, *arguments, "--x", x, "--y", y, "--json")
-        if code:
-            return err
-        assert cli(command, *arguments, "--x", x, "--y", y).code == 0, "the summary works too"
-        return json.loads(out, parse_constant=pytest.fail)
-
-    return run
-
-
 def noisy(function, n=200, noise=0.1, seed=1):
     rng = random.Random(seed)
     return [(x, function(x) + rng.gauss(0, noise)) for x in (rng.uniform(-3, 3) for _ in range(n))]

@@ -24,6 +24,15 @@ def test_numpy_sums_are_the_exact_sums(seed):
     assert same(sums_of(rows), Sums.of(rows.T.tolist()))
 
 
+@pytest.mark.parametrize("degree", [2, 5, 10])
+def test_numpy_sums_of_powers_are_exact(degree):
+    rng = np.random.default_rng(degree)
+    rows = rng.normal(size=(300, 2)) * 10.0 ** rng.integers(-3, 6, (300, 2))
+    window = Window(1, degree=degree)
+    window.extend(rows.T.tolist())
+    assert same(sums_of(rows, degree), window.sums())
+
+
 def test_numpy_sums_are_exact_in_the_worst_case():
     rows = np.full((8192, 2), 2.0 - 2.0**-52)
     assert same(sums_of(rows), Sums.of(rows.T.tolist()))
