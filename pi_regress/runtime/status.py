@@ -1,10 +1,10 @@
 """The daemon's state as plain data, for `status`, `watch`, MQTT and the metrics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pi_regress import __version__
-from pi_regress.config.values import Channel, Config, FitConfig
+from pi_regress.config.values import Config, FitConfig
 from pi_regress.recovery.live_engine import LiveEngine
 from pi_regress.report.report import FitReport, Status
 from pi_regress.runtime.recorder import Recorder
@@ -41,9 +41,8 @@ def status(
         details = {"value": value, "unit": channel.unit, "rejected": readings.rejected}
         sensors[channel.sensor]["channels"][channel.name] = details
     for name, fit in config.fits.items():
-        report = stepper.report(
-            name, PLOT_POINTS * (name == plotted or bool(_calibrated_channel(fit)))
-        )
+        may_calibrate = fit.entered or (len(fit.xs) == 1 and fit.xs[0])
+        report = stepper.report(name, PLOT_POINTS * (name == plotted or bool(may_calibrate)))
         fits[name] = _fit_status(fit, report) | {"direction": screens.direction(report)}
         if name == plotted and report.plot.points:
             fits[name]["plot"] = {"points": report.plot.points, "curve": report.plot.curve}
@@ -66,29 +65,32 @@ def status(
     }
 
 
-def _calibrated_channel(fit: FitConfig) -> Channel | None:
-    """The channel that the fit could calibrate: its one x, or its y where x is typed.
-
-    A curve in readings that are already calibrated could not take the old one's place.
-    """
-    is_line = fit.model == "linear" and fit.degree == 1
-    channel = (fit.y if is_line else None) if fit.entered else None if fit.xs[1:] else fit.xs[0]
-    return None if channel is None or channel.is_calibrated else channel
-
-
 def _calibration(fit: FitConfig, report: FitReport) -> dict[str, Any] | None:
-    ends, coefficients = report.plot.x_range, report.get("coefficients")
-    if not (ends and _calibrated_channel(fit)):
+    """The settings for the fit's one x, or for its y where x is typed."""
+    if not (ends := report.plot.x_range):
         return None
-    if formula := report.get("formula"):
-        return {"formula": formula, "range": ends}
-    if not fit.entered:
-        return {"coefficients": coefficients, "range": ends}
-    offset, gain = coefficients
-    if abs(gain) < 1e-100:
+    if fit.entered:
+        return _from_typed_points(fit, report, ends)
+    # A curve in readings that are already calibrated could not take the old one's place.
+    if fit.xs[1:] or not fit.xs[0] or fit.xs[0].is_calibrated:
         return None
-    readings = sorted(offset + gain * x for x in ends)
-    return {"coefficients": [0 - offset / gain, 1 / gain], "range": readings}
+    key = "formula" if report.get("formula") else "coefficients"
+    return {key: report.get(key), "range": ends}
+
+
+def _from_typed_points(
+    fit: FitConfig, report: FitReport, ends: Sequence[float]
+) -> dict[str, Any] | None:
+    """A line is turned round. It corrects a linear calibration that has the typed unit."""
+    y = fit.y
+    is_correction = len(y.calibration) == 2 and y.unit == report.fit.x_unit
+    if fit.model != "linear" or fit.degree != 1 or (y.is_calibrated and not is_correction):
+        return None
+    (offset, gain), (old_offset, old_gain) = report.get("coefficients"), y.calibration or (0, 1)
+    if min(abs(gain), abs(old_gain)) < 1e-100:
+        return None
+    readings = sorted((offset + gain * x - old_offset) / old_gain for x in ends)
+    return {"coefficients": [(old_offset - offset) / gain, old_gain / gain], "range": readings}
 
 
 def _fit_status(fit: FitConfig, report: FitReport) -> dict[str, Any]:

@@ -122,6 +122,36 @@ def _calibration(world: World, noise: random.Random) -> None:
     world.repeat(1, lambda: world.set_ds18b20("28-00000a1b2c3d", bath()))
 
 
+def _hookes_law(world: World, noise: random.Random) -> None:
+    newtons, swing = [0.0], wander(world.clock, noise, 0.002, 2)
+
+    def student() -> Task[None]:
+        weights = [("cell", weight, weight) for weight in (0, 0.98, 1.96, 4.9)]
+        pulls = [("spring", cm / 100, 25 * (cm + noise.gauss(0, 0.04)) / 100) for cm in range(1, 9)]
+        for fit, typed, newtons[0] in (*weights, *pulls):
+            yield world.clock.now + 10
+            daemon = world.daemon
+            daemon.actions.enter(
+                {"fit": fit, "value": typed}, daemon.engine.stepper, daemon.engine.now
+            )
+            yield world.clock.now + 1
+
+    def counts() -> float:
+        return 50_000 + 40_000 * (newtons[0] + swing()) + noise.gauss(0, 40)
+
+    world.attach(0x2A, byte_chips.NAU7802(world.clock, load=counts))
+    world.script(student())
+
+
+def _cooling(world: World, noise: random.Random) -> None:
+    eddies = wander(world.clock, noise, 0.05, MINUTE)
+
+    def water() -> float:
+        return 21 + 64 * exp(-world.clock.elapsed / (20 * MINUTE)) + eddies() + noise.gauss(0, 0.02)
+
+    world.repeat(1, lambda: world.set_ds18b20("28-00000a1b2c3d", water()))
+
+
 SCENES = {
     "room": Scene("A room warms by 1.2 °C an hour, and the pressure falls.", _room, 1, 601.2),
     "barometer": Scene(
@@ -153,4 +183,8 @@ SCENES = {
     "calibration": Scene(
         "A bath cools past a sensor: °C = 6 − 8 V + 19 V².", _calibration, 200, 600
     ),
+    "hookes-law": Scene(
+        "Four weights go on a load cell, then a spring of 25 N/m is stretched.", _hookes_law, 5, 1
+    ),
+    "cooling": Scene("A cup cools from 85 to 21 °C, with τ = 20 minutes.", _cooling, 60, 120),
 }

@@ -5,6 +5,7 @@ import json
 import math
 
 import pytest
+import yaml
 
 from pi_regress.storage.fitlog import parse_line
 from tests.rig import GAUGE
@@ -52,6 +53,20 @@ def test_typed_points_give_a_fit_and_a_calibration_to_paste(rig, weigh):
     config = rig.configure((SCALE % "").replace("every: 200ms", f"channels: {{a0: {{{pasted}}}}}"))
     channel = config.sensors["scale"].channels["a0"]
     assert (channel.unit, channel.calibrated(0.7)) == ("g", pytest.approx(300))
+
+
+@pytest.mark.parametrize("unit", ["g", "N"])
+def test_typed_points_correct_a_calibration_in_their_own_unit(rig, weigh, unit):
+    old = f"channels: {{a0: {{unit: {unit}, calibrate: [-7, 400]}}}}, every: 200ms"
+    rig.begin((SCALE % "").replace("every: 200ms", old))
+    out = weigh(0, 200, 500)
+    assert ("calibrate:" in out) == (unit == "g")
+    if unit == "g":
+        pasted = yaml.safe_load(out.splitlines()[-1])["calibrate"]
+        assert pasted == {
+            "coefficients": pytest.approx([-50, 500]),
+            "range": pytest.approx([0.1, 1.1]),
+        }
 
 
 @pytest.mark.parametrize(("every", "count"), [("200ms", 10), ("20ms", 50)])

@@ -133,3 +133,15 @@ def test_calibration(play):
     for volts in (1.2, 1.7, 2.2):
         found = sum(b * volts**power for power, b in enumerate(coefficients))
         assert found == pytest.approx(6 - 8 * volts + 19 * volts**2, abs=0.05)
+
+
+def test_hookes_law_from_typed_points(play):
+    cell, spring = play("hookes-law", 140)[-2:]
+    assert (cell["n"], float(cell["slope"])) == ("4", pytest.approx(1, rel=0.002))
+    assert (spring["n"], spring["unit"]) == ("8", "N/m")
+    assert abs(float(spring["slope"]) - 25) < float(spring["ci95"]) < 1
+
+
+def test_cooling_finds_tau_and_the_room(play):
+    line = play("cooling", 40 * MINUTE)[-1]
+    assert [float(line["tau_s"]), float(line["baseline"])] == pytest.approx([1200, 21], rel=0.02)
