@@ -55,7 +55,12 @@ class RollingLine(Window):
 
     def fit(self) -> LineFit | None:
         """The line as it is now, or None until there are two different x."""
-        self._settle()
+        end, samples = self._end, self._samples
+        if samples and self._removed[0] + samples + 1 == end < self._next_mark:
+            self._added = self._advance(self._added, end)  # the usual case: one in, one out
+            self._removed = self._advance(self._removed, end - samples)
+        else:
+            self._settle()
         fit = LineFit(self._removed, self._added, self._marks, self._shifts)
         return fit if fit._xx else None
 
@@ -92,7 +97,7 @@ class LineFit(Goodness):
     Anything undefined, or too large for a float, is None.
     """
 
-    __slots__ = ("_added", "_marks", "_removed", "_shifts", "_xx", "_xy", "_yy", "n")
+    __slots__ = ("_added", "_marks", "_removed", "_shifts", "_sx", "_sy", "_xx", "_xy", "_yy", "n")
     terms = 1
 
     def __init__(
@@ -105,8 +110,8 @@ class LineFit(Goodness):
         n, sx, sy, sxx, sxy, syy = added
         gone, gone_x, gone_y, gone_xx, gone_xy, gone_yy = removed
         self.n = n = n - gone
-        sx -= gone_x
-        sy -= gone_y
+        self._sx = sx = sx - gone_x
+        self._sy = sy = sy - gone_y
         self._xx = n * (sxx - gone_xx) - sx * sx
         self._xy = n * (sxy - gone_xy) - sx * sy
         self._yy = n * (syy - gone_yy) - sy * sy
@@ -123,16 +128,16 @@ class LineFit(Goodness):
 
     @property
     def intercept(self) -> float | None:
-        return self.predict(0)
+        xx = self._xx
+        return ratio(self._sy * xx - self._sx * self._xy, self.n * xx << self._shifts[1])
 
     def predict(self, x: float) -> float | None:
         """The line's value at `x`."""
         x_shift, y_shift = self._shifts
         numerator, denominator = float(x).as_integer_ratio()
-        sx, sy = self._added[1] - self._removed[1], self._added[2] - self._removed[2]
-        from_mean = (numerator * self.n << x_shift) - sx * denominator
+        from_mean = (numerator * self.n << x_shift) - self._sx * denominator
         scale = self._xx * denominator
-        return ratio(sy * scale + self._xy * from_mean, self.n * scale << y_shift)
+        return ratio(self._sy * scale + self._xy * from_mean, self.n * scale << y_shift)
 
     @property
     def ci95(self) -> float | None:

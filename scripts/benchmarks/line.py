@@ -31,7 +31,7 @@ def ours(size, refit_every):
             line.add(x, y)
             if index % refit_every == 0:
                 fit = line.fit()
-                _ = fit.slope, fit.r2
+                _ = fit.slope, fit.intercept, fit.r2
 
     return loop
 
@@ -40,12 +40,15 @@ def river(size, refit_every):
     from river import stats, utils
 
     rolling = utils.Rolling(stats.PearsonCorr, window_size=size)
+    of_x, of_y, of_both = rolling.obj.var_x, rolling.obj.var_y, rolling.obj.cov_xy
 
     def loop(points):
         for index, (x, y) in enumerate(points):
             rolling.update(x, y)
             if index % refit_every == 0:
-                rolling.get()
+                spread, covariance = of_x.get() or 1, of_both.get()
+                slope = covariance / spread
+                _ = of_y.mean.get() - slope * of_x.mean.get(), slope * covariance / (of_y.get() or 1)
 
     return loop
 
