@@ -40,6 +40,8 @@ class SegmentedWindow:
         """The positions of each segment's rows. None is empty."""
         rows = self.rows
         whole = rows.positions()
+        if not (self._breaks or rows.lasting_marks):
+            return [whole] if whole else []
         gaps = [(rows.position_of(a), rows.position_of(b)) for a, b in self._breaks]
         gaps += [(position, position) for position in rows.lasting_marks]
         found, start = [], whole.start
@@ -52,6 +54,8 @@ class SegmentedWindow:
     def blocks(self, segments: Sequence[range]) -> list[Block]:
         """Up to six blocks. Their edges depend only on the rows that are in the window now."""
         edges = block_edges(segments[0].start, segments[-1].stop, on_marks=not self.rows.is_bounded)
+        if len(segments) == 1:
+            return [{0: sums} for sums in self.rows.sums_between(edges)]
         cuts = sorted({*edges, *(end for each in segments for end in (each.start, each.stop))})
         pieces = dict(zip(cuts, self.rows.sums_between(cuts), strict=False))
         blocks = (
@@ -77,11 +81,11 @@ class SegmentedWindow:
 
 def by_segment(blocks: Sequence[Block]) -> dict[int, Sums]:
     """The sums of each whole segment, the latest last."""
-    found: dict[int, Sums] = {}
+    parts: dict[int, list[Sums]] = {}
     for block in blocks:
         for number, sums in block.items():
-            found[number] = found[number] + sums if number in found else sums
-    return found
+            parts.setdefault(number, []).append(sums)
+    return {number: Sums.total(each) for number, each in parts.items()}
 
 
 def without_each(blocks: Sequence[Block]) -> list[list[Sums]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import combinations_with_replacement as pairs
 from math import comb
-from operator import add, mul, sub
+from operator import mul, sub
 from typing import TYPE_CHECKING
 
 from pi_regress.regression.exact import as_integers, finest_shift, root, rounded
@@ -119,11 +119,23 @@ class Sums:
         extra = (0, *map(sub, shifts, self.shifts))
         return tuple(t << a + b for t, (a, b) in zip(self.totals, pairs(extra, 2), strict=True))
 
+    @staticmethod
+    def aligned(parts: Sequence[Sums]) -> tuple[list[Totals], Shifts]:
+        """The totals of one or more, at the finest of their shifts; and those shifts."""
+        finest = parts[0].shifts
+        totals = [part.totals for part in parts if part.shifts == finest]
+        if len(totals) < len(parts):
+            finest = tuple(map(max, *(part.shifts for part in parts)))
+            totals = [part.rescaled(finest) for part in parts]
+        return totals, finest
+
+    @classmethod
+    def total(cls, parts: Sequence[Sums]) -> Sums:
+        totals, shifts = cls.aligned(parts)
+        return cls(tuple(map(sum, zip(*totals, strict=True))), shifts)
+
     def __add__(self, other: Sums) -> Sums:
-        if self.shifts == other.shifts:
-            return Sums(tuple(map(add, self.totals, other.totals)), self.shifts)
-        shifts = tuple(map(max, self.shifts, other.shifts))
-        return Sums(tuple(map(add, self.rescaled(shifts), other.rescaled(shifts))), shifts)
+        return Sums.total((self, other))
 
     def __sub__(self, other: Sums) -> Sums:
         return self + Sums(tuple(-total for total in other.totals), other.shifts)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pi_regress.regression.exact import rounded
 from pi_regress.regression.interval import jackknife_ci95, line_ci95
-from pi_regress.regression.segments import Block, by_segment, without_each
+from pi_regress.regression.segments import Block, without_each
 from pi_regress.regression.sums import Sums, Undetermined
 
 if TYPE_CHECKING:
@@ -78,12 +78,12 @@ class Terms(NamedTuple):
         if (term := self.slope_term) is None:
             return None
         is_line = self.columns == self.degree == 1 and not self.through_origin
-        if is_line and len(whole := by_segment(blocks)) == 1:
-            [(number, sums)] = whole.items()
-            ci95 = line_ci95([block[number].rescaled(sums.shifts) for block in blocks], sums.shifts)
+        parts = [sums for block in blocks for sums in block.values()]
+        if is_line and len(set().union(*blocks)) == 1:
+            ci95 = line_ci95(*Sums.aligned(parts))
         else:
             ci95 = jackknife_ci95([each[1 + term] for each in self.without_each(blocks)])
-        return ci95 and ci95 * self.factors[1 + term]
+        return ci95 and ci95 * (self.per if term in self.times else 1)
 
     def without_each(self, blocks: Sequence[Block]) -> list[list[float | None]]:
         """The coefficients with each block left out in turn. Empty if one cannot be spared."""

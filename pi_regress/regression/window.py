@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from math import inf, nextafter
 from operator import add, sub
 from typing import Any
@@ -95,15 +95,16 @@ class Window(Ring):
         """The sums between rising positions. In an unbounded window, those must be marks."""
         self._settle()
         # Edges move little between calls, so the last call's are often the nearest start.
-        known, found = [*self._last_edges], []
-        totals = self._removed
-        for edge in edges:
-            while known and known[0][0] <= edge:
-                totals = max(totals, known.pop(0))
-            mark = self._marks.get(edge) or self._marks.get(edge - edge % self._stride, totals)
-            totals = self._added if edge == self._end else max(totals, mark)
-            if totals[0] < edge:
-                totals = self._advance(totals, edge)
+        found, totals, marks, stride = [], self._removed, self._marks, self._stride
+        for edge, last in zip(edges, chain(self._last_edges, repeat(totals)), strict=False):
+            if mark := self._added if edge == self._end else marks.get(edge):
+                totals = mark
+            else:
+                totals = max(totals, marks.get(edge - edge % stride, totals))
+                if totals[0] < last[0] <= edge:
+                    totals = last
+                if totals[0] < edge:
+                    totals = self._advance(totals, edge)
             found.append(totals)
         self._last_edges = found
         return [Sums(tuple(map(sub, b, a)), self._shifts) for a, b in pairwise(found)]

@@ -48,7 +48,10 @@ def river(size, refit_every):
             if index % refit_every == 0:
                 spread, covariance = of_x.get() or 1, of_both.get()
                 slope = covariance / spread
-                _ = of_y.mean.get() - slope * of_x.mean.get(), slope * covariance / (of_y.get() or 1)
+                _ = (
+                    of_y.mean.get() - slope * of_x.mean.get(),
+                    slope * covariance / (of_y.get() or 1),
+                )
 
     return loop
 
