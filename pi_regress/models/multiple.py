@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
-from math import isfinite
-from typing import Any
 
-from pi_regress.models.base import LINE_KEYS, Column, Estimate, Model, ModelSpec, across
+from pi_regress.models.against_x import AgainstX
+from pi_regress.models.base import LINE_KEYS, Column, Estimate, ModelSpec
 from pi_regress.regression.exact import polynomial, rounded
 from pi_regress.regression.segments import Block, by_segment
 from pi_regress.regression.sums import Undetermined
@@ -14,14 +13,13 @@ from pi_regress.report.report import Plot
 from pi_regress.times import Millis
 
 
-class Multiple(Model):
+class Multiple(AgainstX):
     """y = b₀ + b₁·x₁ + …, where the x are columns or the powers of one."""
 
     kind, word = "multiple", "linear"
 
     def __init__(self, spec: ModelSpec) -> None:
         self._first_x = int(spec.terms.times != (0,))  # after the time, unless it is the time
-        self._extremes: list[float] = []
         super().__init__(spec)
 
     @staticmethod
@@ -47,8 +45,7 @@ class Multiple(Model):
         for column in self.spec.terms.times:
             xs.insert(column, times)
         self._store([*[times] * self._first_x, *xs, ys])
-        seen = [*xs[0], *self._extremes]
-        self._extremes = [min(seen), max(seen)]
+        self._note_xs(xs[0])
 
     def _estimate(self, now: Millis, blocks: Sequence[Block]) -> Estimate:
         terms, names = self.spec.terms, self.spec.x_names
@@ -84,19 +81,10 @@ class Multiple(Model):
         terms, coefficients = self.spec.terms, estimate.values.get("coefficients")
         if terms.columns == 1 and terms.times:
             return super().plot(most, now, estimate)
-        points, rows = self._points(most), self.window.rows
+        points = self._points(most)
         if terms.columns > 1 or not coefficients or None in coefficients:
             return Plot(points)
-        xs = rows.column(self._first_x) if rows.is_bounded else self._extremes
-        curve = [(x, polynomial(coefficients, x)) for x in across(points)]
-        return Plot(points, [(x, y) for x, y in curve if isfinite(y)], (min(xs), max(xs)))
-
-    def save(self) -> dict[str, Any]:
-        return super().save() | {"extremes": self._extremes}
-
-    def load(self, saved: dict[str, Any]) -> None:
-        super().load(saved)
-        self._extremes = saved["extremes"]
+        return self._plot_of(points, partial(polynomial, coefficients), self._first_x)
 
     def _new_window(self) -> Window:
         spec, (columns, degree, *_) = self.spec, self.spec.terms

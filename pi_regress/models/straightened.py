@@ -5,9 +5,10 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from math import inf, isfinite, sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pi_regress.models.base import Column, Estimate, Model, ModelSpec, across
+from pi_regress.models.against_x import AgainstX
+from pi_regress.models.base import Column, Estimate, ModelSpec
 from pi_regress.regression.interval import jackknife_ci95
 from pi_regress.regression.segments import Block, by_segment
 from pi_regress.regression.sums import Undetermined
@@ -56,7 +57,7 @@ class Form(NamedTuple):
         return written.replace("+ -", "- ").replace("- -", "+ ").replace("(--", "(")
 
 
-class Straightened(Model):
+class Straightened(AgainstX):
     """A model that is given by a `Form`.
 
     Its rows are the time, x, the terms, z, then 1, the terms and z each times dy/dz, and y.
@@ -64,7 +65,6 @@ class Straightened(Model):
 
     def __init__(self, spec: ModelSpec) -> None:
         self._form = self.form(spec)
-        self._extremes: list[float] = []
         super().__init__(spec)
 
     @staticmethod
@@ -90,8 +90,8 @@ class Straightened(Model):
             row = [time, x, *linear, weight, *(weight * each for each in linear), y]
             if sum(map(abs, row)) < LARGEST:  # false outside the curve's domain, too
                 rows.append(row)
-                self._extremes = [min((x, *self._extremes)), max((x, *self._extremes))]
         if rows:
+            self._note_xs(row[1] for row in rows)
             self._store(list(zip(*rows, strict=True)))
 
     def begin_segment(self, time: Millis, left_out_from: float = inf) -> None:
@@ -121,19 +121,11 @@ class Straightened(Model):
     def plot(self, most: int, now: Millis, estimate: Estimate) -> Plot:
         from pi_regress.formula import Formula
 
-        points, rows = self._points(most), self.window.rows
+        points = self._points(most)
         if not (text := estimate.values.get("formula")):
             return Plot(points)
-        xs, curve = rows.column(1) if rows.is_bounded else self._extremes, Formula(text)
-        along = [(x, curve(x=x)) for x in across(points)]
-        return Plot(points, [(x, y) for x, y in along if isfinite(y)], (min(xs), max(xs)))
-
-    def save(self) -> dict[str, Any]:
-        return super().save() | {"extremes": self._extremes}
-
-    def load(self, saved: dict[str, Any]) -> None:
-        super().load(saved)
-        self._extremes = saved["extremes"]
+        curve = Formula(text)
+        return self._plot_of(points, lambda x: curve(x=x), 1)
 
     def _new_window(self) -> Window:
         columns = 2 * len(self._form.terms) + 4
