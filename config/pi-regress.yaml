@@ -52,6 +52,10 @@
 #   every: 10s
 #   keep: 365d
 
+# Alarms and results on your phone. docs/notices.md says where the addresses go.
+
+# notify: {name: cellar}
+
 # Home Assistant and Prometheus. Both are off unless you ask for them.
 
 # mqtt: {host: homeassistant.local, name: cellar}

@@ -26,6 +26,9 @@ def run(arguments: Namespace) -> None:
     rows += [["fit", name, _describe(fit)] for name, fit in config.fits.items()]
     rows += [["alarm", name, f"{a.condition} on {a.fit}"] for name, a in config.alarms.items()]
     rows.append(["display", "", _display(config)])
+    if notify := config.notify:
+        urls = notify.urls_file or "the credential"
+        rows.append(["notify", "", f"to the URLs in {urls}; `pi-regress notify` tries them"])
     if mqtt := config.mqtt:
         rows.append(
             ["mqtt", "", f"{mqtt.host}:{mqtt.port}, {'with' if mqtt.tls else 'without'} TLS"]

@@ -7,7 +7,7 @@ from pi_regress.config.alarms import MOST_ALARMS, read_alarm
 from pi_regress.config.file import folder_of, open_document, read_log
 from pi_regress.config.fits import MOST_FITS, default_fits, read_fit
 from pi_regress.config.needs import MOST_WINDOW_BYTES, window_bytes
-from pi_regress.config.outputs import read_metrics, read_mqtt
+from pi_regress.config.outputs import read_metrics, read_mqtt, read_notify
 from pi_regress.config.sensors import MOST_SENSORS, implied_sensors, read_sensor
 from pi_regress.config.values import Config, LogConfig, SensorConfig
 from pi_regress.displays.registry import read_display
@@ -32,7 +32,7 @@ def load(path: Path | None, finder: Finder = stored_sensors) -> Config:
 
 
 def read_config(top: Setting, path: Path | None, finder: Finder = stored_sensors) -> Config:
-    top.allow("sensors", "fits", "alarms", "display", "button", "log", "mqtt", "metrics")
+    top.allow("sensors", "fits", "alarms", "display", "button", "log", "notify", "mqtt", "metrics")
     log = read_log(top["log"], path)
     if top["sensors"].is_empty:
         sensors = implied_sensors([*_sensors_named_in(top["fits"]), *finder(log)])
@@ -54,6 +54,7 @@ def read_config(top: Setting, path: Path | None, finder: Finder = stored_sensors
         display=read_display(top["display"], taken=_claims(sensors.values())),
         button=None if button.is_empty else button.allow("pin")["pin"].pin(),
         log=log,
+        notify=read_notify(top["notify"], folder_of(path)),
         mqtt=None if top["mqtt"].is_empty else read_mqtt(top["mqtt"], folder_of(path)),
         metrics=None if top["metrics"].is_empty else read_metrics(top["metrics"]),
     )

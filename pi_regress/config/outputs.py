@@ -1,9 +1,9 @@
-"""The `mqtt:` and `metrics:` sections."""
+"""The `notify:`, `mqtt:` and `metrics:` sections."""
 
 import re
 from pathlib import Path
 
-from pi_regress.config.values import MetricsConfig, MqttConfig
+from pi_regress.config.values import MetricsConfig, MqttConfig, NotifyConfig
 from pi_regress.settings.setting import Setting
 from pi_regress.times import SECOND
 
@@ -11,6 +11,22 @@ USUAL_METRICS_PORT = 9847
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LEVEL = r"[A-Za-z0-9_-]{1,40}"
 _TOPIC = rf"{_LEVEL}(/{_LEVEL}){{0,7}}"
+
+
+def read_notify(setting: Setting, folder: Path) -> NotifyConfig | None:
+    if not setting or setting.is_flag:
+        return NotifyConfig(None, None) if setting.flag(default=False) else None
+    # Checked first, because the usual errors would quote a URL.
+    if setting.mentions("://"):
+        setting.fail(
+            "every user can read this file; put the URLs in /etc/credstore/pi-regress.notify-urls "
+            "and write `notify: true`, or name a `urls_file`"
+        )
+    setting.allow("urls_file", "name")
+    return NotifyConfig(
+        folder / setting["urls_file"].text() if setting["urls_file"] else None,
+        setting["name"].caption("") or None,
+    )
 
 
 def read_mqtt(setting: Setting, folder: Path) -> MqttConfig:

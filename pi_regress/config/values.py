@@ -249,6 +249,13 @@ class MqttConfig(NamedTuple):
     every: Millis
 
 
+class NotifyConfig(NamedTuple):
+    """The `notify:` section."""
+
+    urls_file: Path | None
+    name: str | None
+
+
 class MetricsConfig(NamedTuple):
     """The `metrics:` section."""
 
@@ -266,5 +273,6 @@ class Config(NamedTuple):
     display: Display | None
     button: int | None
     log: LogConfig
+    notify: NotifyConfig | None
     mqtt: MqttConfig | None
     metrics: MetricsConfig | None

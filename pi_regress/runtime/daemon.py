@@ -90,6 +90,7 @@ class Daemon:
         self.requests = RequestQueue(self.job.wake)
         self.actions = Actions(config)
         self._outputs = Outputs(config, board, self.requests, self.job.wake, self._note)
+        self._outputs.start_notices(config, scheduler, self.status, self._note)
 
     def stop(self, *, is_replaced: bool = False) -> None:
         """`is_replaced` where another daemon follows in this process."""
@@ -173,6 +174,8 @@ class Daemon:
                 names = self.actions.reset(name, request.get("label"))
                 self._take_in(now + 1)
                 return {"reset": names}
+            if ask == "notify":
+                return self._outputs.answer_notify(request)
             if ask == "enter":
                 name = self.actions.enter(request, self.engine.stepper, now)
                 events = (item for item in self._take_in(now + 1) if isinstance(item, Event))

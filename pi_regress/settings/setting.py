@@ -47,6 +47,10 @@ class Setting:
     def is_flag(self) -> bool:
         return isinstance(self._node.value, str) and self._node.value.casefold() in _TRUTH
 
+    def mentions(self, text: str) -> bool:
+        """Whether it occurs in any key or value here, however deep."""
+        return text in repr(self._node)
+
     def __getitem__(self, key: str) -> Setting:
         entry = self._entries().get(key.casefold())
         path = f"{self._path}.{key[:40]}".lstrip(".")

@@ -1,0 +1,1 @@
+"""Alarms and results as messages to people: their text, their queue, and sending them."""
