@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from pi_regress import __version__
@@ -28,6 +29,7 @@ COMMANDS = {
     "classify": "learn a two-state label from a table",
     "after-stop": "for systemd: mark the display after a crash",
 }
+ON_WINDOWS = ("fit", "classify")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -66,11 +68,31 @@ def _dispatch(arguments: list[str]) -> int | None:
         return 0
     if name not in COMMANDS:
         raise InputError(unknown("command", name, COMMANDS))
-    module = import_module(f"{__name__}.{name.replace('-', '_')}")
+    if name not in ON_WINDOWS:
+        _require_unix(name)
+    status: int | None = _module_of(name).run(parser_of(name).parse_intermixed_args(rest))
+    return status
+
+
+def parser_of(name: str) -> argparse.ArgumentParser:
+    module = _module_of(name)
     parser = _Parser(prog=f"pi-regress {name}", description=module.__doc__)
     module.add_arguments(parser)
-    status: int | None = module.run(parser.parse_intermixed_args(rest))
-    return status
+    return parser
+
+
+def _module_of(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name.replace('-', '_')}")
+
+
+def _require_unix(name: str) -> None:
+    try:
+        import_module("fcntl")
+    except ImportError:
+        raise PiRegressError(
+            f"`{name}` does not run on Windows itself; use the Pi, or WSL (`wsl --install`). "
+            f"Only {' and '.join(ON_WINDOWS)} work here"
+        ) from None
 
 
 class _Parser(argparse.ArgumentParser):

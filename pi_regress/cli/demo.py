@@ -23,7 +23,8 @@ from pi_regress.storage.fitlog import FIT_LOG
 from pi_regress.terminal import framed, live_screen
 from pi_regress.times import SECOND, format_duration
 
-RECIPES = Path(simulation.__file__).with_name("recipes")
+_INSTALLED = Path(simulation.__file__).with_name("recipes")
+RECIPES = _INSTALLED if _INSTALLED.is_dir() else _INSTALLED.parents[2] / "config/recipes"
 MARK = "# Written by `pi-regress demo`.\n"
 FRAME_SECONDS = 0.1
 LOG_LINES = 4

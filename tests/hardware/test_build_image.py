@@ -32,7 +32,14 @@ def test_an_old_host_is_refused_before_any_work(tmp_path, e2fsprogs, python, exp
         (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
         (tmp_path / name).chmod(0o755)
     (tmp_path / "base.img").touch()
-    command = [SCRIPT, tmp_path / "base.img", tmp_path / "out.img"]
+    command = [
+        "bash",
+        "-c",
+        SCRIPT.read_text(),
+        SCRIPT,
+        tmp_path / "base.img",
+        tmp_path / "out.img",
+    ]
     path = {"PATH": f"{tmp_path}:{os.defpath}"}
     result = subprocess.run(command, env=path, capture_output=True, text=True)
     assert expected in result.stderr and (result.returncode == 0) == (expected == "it went on")
