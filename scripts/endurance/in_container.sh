@@ -23,6 +23,15 @@ printf 'listener 1883 127.0.0.1\npassword_file /etc/mosquitto/users\n' >/etc/mos
 mosquitto_passwd -c -b /etc/mosquitto/users me hunter2 && chown mosquitto /etc/mosquitto/users
 systemctl restart mosquitto
 echo hunter2 | install -D -m 600 /dev/stdin /etc/credstore/pi-regress.mqtt-password
+systemd-run -q python3 -c 'import http.server as h
+class Hook(h.BaseHTTPRequestHandler):
+    def do_POST(self):
+        with open("/root/notices", "ab") as file:
+            file.write(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(200)
+        self.end_headers()
+h.HTTPServer(("127.0.0.1", 8099), Hook).serve_forever()'
+echo json://me:hunter2@127.0.0.1:8099 | install -m 600 /dev/stdin /etc/credstore/pi-regress.notify-urls
 cat >$config <<END
 sensors: {ramp: {driver: command, command: [sh, -c, 'i=0; while sleep 1; do echo \$((i+=2)); done']}}
 fits: {ramp: {y: ramp, per: s, window: 1min}, curve: {y: ramp, degree: 2, target: 999}}
@@ -30,6 +39,8 @@ display: none
 log: {every: 1s}
 mqtt: {host: 127.0.0.1, username: me, name: test}
 metrics: {}
+alarms: {high: {fit: ramp, value_above: 5}}
+notify: true
 END
 systemctl restart pi-regress
 check "it reports ready" "[ \$(unit SubState) = running ]"
@@ -41,6 +52,10 @@ useradd guest && useradd -G adm owner
 check "any user can read the log and the status" "as guest tail $log && as guest pi-regress status"
 check "but not reset" "! as guest pi-regress reset"
 check "which an administrator can" "as owner pi-regress reset"
+check "a notice arrives, with the URL from a credential" "grep 'alarm high is ON' /root/notices"
+check "root and an administrator can send a trial" "pi-regress notify && as owner pi-regress notify"
+check "another user is told why not" "as guest pi-regress notify 2>&1 | grep 'sudo pi-regress notify'"
+check "no secret is logged" "! { journalctl -u pi-regress; cat $log; } | grep hunter2"
 
 kill -STOP "$(unit MainPID)"
 check "the watchdog restarts a frozen daemon" "[ \$(unit NRestarts) = 1 ] && [ \$(unit SubState) = running ] && grep event=restore $log"
