@@ -52,6 +52,10 @@
 #   every: 10s
 #   keep: 365d
 
+# A page for phones on your network. "pi-regress link" prints its address, with the key.
+
+# web: {port: 9848}
+
 # Home Assistant and Prometheus. Both are off unless you ask for them.
 
 # mqtt: {host: homeassistant.local, name: cellar}

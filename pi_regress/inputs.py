@@ -41,6 +41,8 @@ class Kind(Enum):
     ALARM_OFF = "alarm_off"
     RESULT = "result"
     """A run's result, as it was announced."""
+    RESTART = "restart"
+    """A jump for `restart_on`, such as a refill, as it was announced."""
 
 
 FOR_A_FIT = (Kind.RESET, Kind.LABEL, Kind.ENTER, Kind.UNDO)

@@ -3,11 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from pi_regress.cli import options
-from pi_regress.cli.status import calibration
 from pi_regress.control.client import ask
 from pi_regress.errors import InputError
 from pi_regress.report.numbers import r_squared
-from pi_regress.report.wording import equation_of, quantity, slope_of
+from pi_regress.report.wording import calibration, equation_of, point_kept, slope_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,12 +27,8 @@ def run(arguments: Namespace) -> None:
             cure = "write just the number, with a decimal point"
             raise InputError(f"{arguments.value[:40]!r} is not a number; {cure}") from None
     answer = ask(options.log_dir(arguments.config), request)
-    fit, point = answer["fit"], answer["point"]
-    x, y = quantity(point["x"], fit["x_unit"]), quantity(point["y"], fit["value_unit"])
-    heading = (
-        f"Took back point {point['points'] + 1}" if arguments.undo else f"Point {point['points']}"
-    )
-    print(f"{heading}: {fit['x'][0]} {x}, {fit['y']} {y}")
+    fit = answer["fit"]
+    print(point_kept(fit, answer["point"], is_undone=arguments.undo))
     if not (equation := equation_of(fit)):
         print("There is no fit yet: it needs more points, at different values.")
         return

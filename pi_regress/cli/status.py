@@ -2,13 +2,19 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from datetime import datetime
 
 from pi_regress.cli import options
 from pi_regress.control.client import Message, ask
 from pi_regress.report.numbers import r_squared
-from pi_regress.report.wording import calibrate_lines, quantity, remarks_on, slope_of, value_of
+from pi_regress.report.wording import (
+    calibration,
+    quantity,
+    remarks_on,
+    slope_of,
+    time_of,
+    value_of,
+    warnings,
+)
 from pi_regress.terminal import columns
 
 
@@ -41,36 +47,9 @@ def run(arguments: Namespace) -> None:
     print("\n\n".join("\n".join(section) for section in sections if section))
 
 
-def warnings(status: Message) -> Iterator[str]:
-    if status["clock"] != "set":
-        yield "The clock is not set. Slopes are right, but times may not be."
-    if status["restoring"]:
-        yield "Stored samples are still being read back."
-    if fault := status["disk"]["fault"]:
-        yield f"NOT SAVING: {fault}"
-    for name, sensor in status["sensors"].items():
-        if sensor["fault"]:
-            yield f"{name}: {sensor['fault']}"
-
-
-def time_of(status: Message) -> datetime | None:
-    return datetime.fromisoformat(status["time"]) if status["clock"] == "set" else None
-
-
 def _fit_row(fit: Message) -> list[str]:
     n = "" if fit["n"] is None else str(fit["n"])
     return [fit["fit"], fit["state"], value_of(fit), slope_of(fit), r_squared(fit["r2"], 4), n]
-
-
-def calibration(fit: Message) -> list[str]:
-    """The lines to paste, if the fit can calibrate a channel."""
-    if not (found := fit.get("calibrate")):
-        return []
-    channel, truth, unit = fit["x"][0], fit["y"], fit["value_unit"]
-    if fit["entered"]:
-        channel, truth, unit = truth, channel, fit["x_unit"]
-    heading = f"To make {channel} read like {truth}, put this under its channel:"
-    return [heading, *calibrate_lines(found, unit)]
 
 
 def _sensor_row(name: str, sensor: Message) -> list[str]:

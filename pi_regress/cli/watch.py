@@ -8,11 +8,10 @@ from itertools import zip_longest
 from textwrap import wrap
 
 from pi_regress.cli import options
-from pi_regress.cli.status import time_of, warnings
 from pi_regress.control.client import Message, ask
 from pi_regress.outputs.chart import chart
 from pi_regress.report.numbers import number, r_squared
-from pi_regress.report.wording import remarks_on, slope_of, value_of
+from pi_regress.report.wording import remarks_on, slope_of, time_of, value_of, warnings
 from pi_regress.terminal import framed, live_screen
 from pi_regress.times import format_duration
 

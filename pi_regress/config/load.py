@@ -10,6 +10,7 @@ from pi_regress.config.needs import MOST_WINDOW_BYTES, window_bytes
 from pi_regress.config.outputs import read_metrics, read_mqtt
 from pi_regress.config.sensors import MOST_SENSORS, implied_sensors, read_sensor
 from pi_regress.config.values import Config, LogConfig, SensorConfig
+from pi_regress.config.web import read_web
 from pi_regress.displays.registry import read_display
 from pi_regress.settings.setting import Setting
 from pi_regress.times import SECOND, Millis
@@ -32,7 +33,7 @@ def load(path: Path | None, finder: Finder = stored_sensors) -> Config:
 
 
 def read_config(top: Setting, path: Path | None, finder: Finder = stored_sensors) -> Config:
-    top.allow("sensors", "fits", "alarms", "display", "button", "log", "mqtt", "metrics")
+    top.allow("sensors", "fits", "alarms", "display", "button", "log", "mqtt", "metrics", "web")
     log = read_log(top["log"], path)
     if top["sensors"].is_empty:
         sensors = implied_sensors([*_sensors_named_in(top["fits"]), *finder(log)])
@@ -56,6 +57,7 @@ def read_config(top: Setting, path: Path | None, finder: Finder = stored_sensors
         log=log,
         mqtt=None if top["mqtt"].is_empty else read_mqtt(top["mqtt"], folder_of(path)),
         metrics=None if top["metrics"].is_empty else read_metrics(top["metrics"]),
+        web=read_web(top["web"]),
     )
     _refuse_shared_wires(config, top)
     _refuse_oversized_windows(config, top)

@@ -28,7 +28,7 @@ def read_mqtt(setting: Setting, folder: Path) -> MqttConfig:
         "discovery",
         "every",
     )
-    host = _host(setting["host"], None)
+    host = read_host(setting["host"], None)
     username = setting["username"].text() if setting["username"] else None
     if setting["password_file"] and not username:
         setting["password_file"].fail("needs a `username`")
@@ -56,7 +56,8 @@ def read_mqtt(setting: Setting, folder: Path) -> MqttConfig:
 def read_metrics(setting: Setting) -> MetricsConfig:
     setting.allow("listen", "port")
     return MetricsConfig(
-        _host(setting["listen"], "127.0.0.1"), setting["port"].integer(USUAL_METRICS_PORT, 1, 65535)
+        read_host(setting["listen"], "127.0.0.1"),
+        setting["port"].integer(USUAL_METRICS_PORT, 1, 65535),
     )
 
 
@@ -66,7 +67,7 @@ def _discovery_prefix(setting: Setting) -> str:
     return "homeassistant" if setting.flag(default=True) else ""
 
 
-def _host(setting: Setting, default: str | None) -> str:
+def read_host(setting: Setting, default: str | None) -> str:
     # Not quoted back, because a URL may have a password in it.
     if not re.fullmatch(
         r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9a-fA-F]*:[0-9a-fA-F:]*:[0-9a-fA-F]*",

@@ -256,6 +256,14 @@ class MetricsConfig(NamedTuple):
     port: int
 
 
+class WebConfig(NamedTuple):
+    """The `web:` section."""
+
+    listen: str
+    port: int
+    anyone_may_look: bool
+
+
 class Config(NamedTuple):
     """A whole configuration."""
 
@@ -268,3 +276,4 @@ class Config(NamedTuple):
     log: LogConfig
     mqtt: MqttConfig | None
     metrics: MetricsConfig | None
+    web: WebConfig | None = None

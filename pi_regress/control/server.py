@@ -33,7 +33,7 @@ class ControlServer:
         except OSError:
             self._listener.close()
             raise
-        _admit_administrators(self.path)
+        admit_administrators(self.path)
         self._listener.listen()
         self._server = RequestServer("control", self._listener, _has_line, self._answer)
 
@@ -62,7 +62,7 @@ def _has_line(received: bytes) -> bool:
     return b"\n" in received
 
 
-def _admit_administrators(path: Path) -> None:
+def admit_administrators(path: Path) -> None:
     """Add an access list, in the kernel's format, because a file has only one group."""
     groups = set()
     for name in ADMINISTRATORS:

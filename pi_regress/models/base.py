@@ -102,10 +102,11 @@ class Model(ABC):
         return estimate
 
     def plot(self, most: int, now: Millis, estimate: Estimate) -> Plot:
-        """Up to about `most` of the window's points, and the fitted curve across them."""
+        """Up to about `most` of the window's points, and the curve across the last segment."""
         points, path = self._points(most), estimate.path
-        curve = [(x, path(x - now)) for x in across(points)] if path and points else []
-        return Plot(points, [(x, y) for x, y in curve if isfinite(y)])
+        latest = [point for point in points if point[0] >= self.window.last_break]
+        curve = [(x, path(x - now)) for x in across(latest)] if path and latest else []
+        return Plot(points, [(x, y) for x, y in curve if isfinite(y)], path=path)
 
     def begin_segment(self, time: Millis, left_out_from: float = inf) -> None:
         self.window.begin_segment(time, left_out_from)

@@ -9,10 +9,14 @@ from wsgiref.types import WSGIApplication
 from pi_regress.connections import RequestServer
 
 
-def serve_http(host: str, port: int, app: WSGIApplication) -> RequestServer:
+def listen_on(host: str, port: int) -> socket.socket:
     family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     takes_both = family == socket.AF_INET6 and socket.has_dualstack_ipv6()  # `::` covers IPv4 too
-    listener = socket.create_server(address, family=family, dualstack_ipv6=takes_both)
+    return socket.create_server(address, family=family, dualstack_ipv6=takes_both)
+
+
+def serve_http(host: str, port: int, app: WSGIApplication) -> RequestServer:
+    listener = listen_on(host, port)
     return RequestServer("http", listener, _has_head, lambda head: _Exchange(head, app).response)
 
 

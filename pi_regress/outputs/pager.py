@@ -20,6 +20,11 @@ class Pager:
     def fit(self) -> str | None:
         return self._fits[self._fit_index % len(self._fits)] if self._fits else None
 
+    @property
+    def is_lingering(self) -> bool:
+        """Whether the page was asked for, and so stays longer."""
+        return self._stay == LINGER_SECONDS
+
     def update(self, now: float, notices: int) -> tuple[int | None, bool]:
         """The notice to show instead of `fit`, if any, and whether to show a fit's other side."""
         if self._since is None:

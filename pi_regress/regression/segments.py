@@ -36,6 +36,11 @@ class SegmentedWindow:
         else:
             self.rows.mark_end()
 
+    @property
+    def last_break(self) -> float:
+        """When the latest segment of a sliding window began."""
+        return self._breaks[-1][1] if self._breaks else -inf
+
     def segments(self) -> list[range]:
         """The positions of each segment's rows. None is empty."""
         rows = self.rows

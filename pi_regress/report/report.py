@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pi_regress.times import Millis
@@ -47,6 +47,8 @@ class Plot(NamedTuple):
     curve: Points = ()
     x_range: tuple[float, float] | None = None
     """The lowest and highest x of all the rows, where the one x is a channel."""
+    path: Callable[[float], float] | None = None
+    """The fitted value after so many milliseconds, where x is time."""
 
 
 class FitReport(NamedTuple):

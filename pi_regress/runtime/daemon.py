@@ -101,9 +101,9 @@ class Daemon:
         self._outputs.close()
         self._lock.close()
 
-    def status(self, plotted: str | None = None) -> Status:
+    def status(self, plotted: str | None = None, *, plots_all: bool = False) -> Status:
         parts = self.engine, self.samplers, self.recorder, self._screens
-        return status(self.config, self._wall.state, *parts, plotted)
+        return status(self.config, self._wall.state, *parts, plotted, plots_all)
 
     def _spawn_restore(self, steps: Iterator[None]) -> None:
         self._restoring = [self._scheduler.spawn("restore", (0.0 for _ in steps))]
@@ -183,7 +183,7 @@ class Daemon:
             name = self.actions.fit_called(name) if name else self._screens.fit_showing
         except InputError as error:
             return {"error": str(error)}
-        return self.status(name if ask == "watch" else None)
+        return self.status(name if ask == "watch" else None, plots_all=ask == "plots")
 
     def _log(self, items: Iterable[Report | Event]) -> None:
         for item in items:
@@ -200,6 +200,9 @@ class Daemon:
         if name == "alarm":
             kind = Kind.ALARM_ON if fields["state"] == "on" else Kind.ALARM_OFF
             self._store(Command(self.engine.now, kind, fields["alarm"]))
+        elif name == "restart":
+            jump = {"reason": fields["reason"], "at": stamp}
+            self._store(Command(self.engine.now, Kind.RESTART, fields["fit"], jump))
         elif name == "result":
             run = self.config.fits[fields["fit"]].run
             details = {**fields, "end": stamp, "limits": (run and run.written_limits) or None}

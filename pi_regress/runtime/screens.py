@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from pi_regress.config.values import Config
+from pi_regress.config.values import Config, WebConfig
 from pi_regress.displays.base import Screen
 from pi_regress.engine.stepper import Stepper
+from pi_regress.hardware.network import reachable_host
 from pi_regress.outputs.layout import Layout
-from pi_regress.outputs.pager import Pager
+from pi_regress.outputs.pager import PAGE_SECONDS, Pager
 from pi_regress.report.report import FitReport, is_certain
 from pi_regress.runtime.sampler import Sampler
 from pi_regress.times import SECOND, Millis
@@ -62,6 +63,8 @@ class ScreenChooser:
             screen = Screen(layout.alarm_page(alarm, report, self.direction(report)))
         elif notice is not None and disk:
             screen = Screen(layout.message("DISK: not saving", disk))
+        elif config.web and self._is_time_for_address(now):
+            screen = Screen(self._address_page(config.web))
         elif name is None:
             screen = Screen(layout.message("pi-regress", "no fits"))
         elif quiet := (report := stepper.report(name, self._plot_width)).get("waiting_for"):
@@ -72,6 +75,16 @@ class ScreenChooser:
             screen = Screen(lines, report.plot.points, report.plot.curve)
         self.screen = screen
         return screen
+
+    def _is_time_for_address(self, now: Millis) -> bool:
+        """Once a minute, unless someone has just asked for a fit's page."""
+        return self._seconds(now) % 60 < PAGE_SECONDS and not self._pager.is_lingering
+
+    def _address_page(self, web: WebConfig) -> list[str]:
+        host = reachable_host(web.listen)
+        if len(address := f"{host}:{web.port}") <= self.columns:
+            return self._layout.message("Web page", address)
+        return self._layout.message(f"Web port {web.port}", host)
 
     def _fault_page(self, fit: str, sensor: str) -> list[str]:
         sampler = self._samplers[sensor]

@@ -1,4 +1,4 @@
-"""The daemon's state as plain data, for `status`, `watch`, MQTT and the metrics."""
+"""The daemon's state as plain data, for `status`, `watch`, the page, MQTT and the metrics."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,9 +11,10 @@ from pi_regress.runtime.recorder import Recorder
 from pi_regress.runtime.sampler import Sampler
 from pi_regress.runtime.screens import ScreenChooser
 from pi_regress.storage.rows import ClockState
-from pi_regress.times import SECOND, timestamp
+from pi_regress.times import SECOND, Millis, timestamp
 
 PLOT_POINTS = 120
+AHEAD_POINTS = 20
 
 
 def status(
@@ -24,6 +25,7 @@ def status(
     recorder: Recorder,
     screens: ScreenChooser,
     plotted: str | None,
+    plots_all: bool,
 ) -> Status:
     stepper, fits = live.stepper, {}
     sensors: dict[str, Any] = {
@@ -41,12 +43,11 @@ def status(
         details = {"value": value, "unit": channel.unit, "rejected": readings.rejected}
         sensors[channel.sensor]["channels"][channel.name] = details
     for name, fit in config.fits.items():
-        report = stepper.report(
-            name, PLOT_POINTS * (name == plotted or bool(_calibrated_channel(fit)))
-        )
+        is_plotted = plots_all or name == plotted
+        report = stepper.report(name, PLOT_POINTS * (is_plotted or bool(_calibrated_channel(fit))))
         fits[name] = _fit_status(fit, report) | {"direction": screens.direction(report)}
-        if name == plotted and report.plot.points:
-            fits[name]["plot"] = {"points": report.plot.points, "curve": report.plot.curve}
+        if is_plotted and report.plot.points:
+            fits[name]["plot"] = _plot(fit, report, stepper.now + stepper.shift)
     return {
         "version": __version__,
         "time": timestamp(live.now + clock.offset),
@@ -64,6 +65,18 @@ def status(
         },
         "display": [line.ljust(screens.columns) for line in screens.screen.lines],
     }
+
+
+def _plot(fit: FitConfig, report: FitReport, now: Millis) -> dict[str, Any]:
+    """Time is the engine's own. `ahead` is the way to the target."""
+    plot, wait, ahead = report.plot, (report.get("eta_s") or 0) * SECOND, []
+    if wait and plot.path and fit.target:
+        # A blend forecasts only its arrival, so its way there is drawn straight.
+        steps = range(AHEAD_POINTS if fit.model_class.is_declared else 1)
+        laters = (wait * step / AHEAD_POINTS for step in steps)
+        ahead = [(now + later, plot.path(later)) for later in laters]
+        ahead.append((now + wait, fit.target.level))
+    return {"points": plot.points, "curve": plot.curve, "ahead": ahead, "now": now}
 
 
 def _calibrated_channel(fit: FitConfig) -> Channel | None:
