@@ -1,0 +1,1 @@
+"""Any range of the record, plotted and fitted from summaries of its rows."""
