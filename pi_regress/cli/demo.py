@@ -18,21 +18,21 @@ from pi_regress.config.load import load
 from pi_regress.config.values import Config
 from pi_regress.errors import InputError, unknown
 from pi_regress.simulation.lcd import LCD
+from pi_regress.simulation.past import PASTS, live_through
 from pi_regress.simulation.scenes import SCENES, Scene
 from pi_regress.simulation.world import World
 from pi_regress.storage import files
 from pi_regress.storage.fitlog import FIT_LOG
 from pi_regress.terminal import framed, live_screen
-from pi_regress.times import DAY, HOUR, SECOND, format_duration
+from pi_regress.times import SECOND, format_duration
 
 RECIPES = Path(simulation.__file__).with_name("recipes")
 MARK = "# Written by `pi-regress demo`.\n"
 FRAME_SECONDS = 0.1
 LOG_LINES = 4
 CONFIG_FILE = "pi-regress.yaml"
-WITH_A_PAST = ("tank", "barometer", "room")
-"""The scenes that go on for ever. Their past is read hourly, so that the start stays quick."""
-PAST_DAYS = 93
+RECENT_SECONDS = {"tank": 6 * 3600, "leak-test": 1200}
+"""With the page: the head start at the recipe's own rate, where it is not the scene's."""
 FASTEST_WITH_PAGE = 60
 
 
@@ -77,22 +77,11 @@ def _stage_with_page(name: str, folder: Path, sysfs: Path) -> tuple[Scene, World
 
     scene, listener = SCENES[name], listen_on("127.0.0.1", 0)
     section = f"web: {{listen: 127.0.0.1, port: {listener.getsockname()[1]}}}\n"
-    past, recent = (PAST_DAYS * 86400.0 if name in WITH_A_PAST else 0), scene.head_start
-    recent += 20 * 60 * (name == "leak-test")  # a few parts for the table of runs
-    if (folder / "samples").exists():  # two pasts would overlap
-        past = 0
-    world, lcd, config = _set_up(name, folder, sysfs, past + recent, section)
+    past = 0 if (folder / "samples").exists() else PASTS.get(name, 0)  # two would overlap
+    recent = RECENT_SECONDS.get(name, scene.head_start)
+    world, lcd, config = _set_up(name, folder, sysfs, past / SECOND + recent, section)
     if past:
-        hourly = {n: sensor._replace(every=HOUR) for n, sensor in config.sensors.items()}
-        fits = {n: fit._replace(every=HOUR) for n, fit in config.fits.items() if name == "tank"}
-        alarms = {n: alarm for n, alarm in config.alarms.items() if alarm.fit in fits}
-        log = config.log._replace(every=DAY)
-        world.start(
-            config._replace(sensors=hourly, fits=fits, alarms=alarms, log=log, display=None), 1e4
-        )
-        world.run_for(past)
-        world.stop()
-        config = load(folder / CONFIG_FILE)
+        live_through(world, config, past)
     pace = min(scene.pace, FASTEST_WITH_PAGE)
     world.start(config, pace)
     world.run_for(recent)

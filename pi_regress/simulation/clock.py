@@ -55,6 +55,10 @@ class Simulator(Scheduler):
             pass
         self.clock.now = end
 
+    def hold(self, lane: str, seconds: float) -> None:
+        """Let nothing in that lane run for so long."""
+        self._busy_until[self.lanes[lane]] = self.clock.now + seconds
+
     def finish(self, job: Job) -> None:
         while not job.is_done:
             self._step(inf)

@@ -25,7 +25,6 @@ from pi_regress.web.sources import Sources
 
 FILES = Path(__file__).with_name("files")
 MOST_RUNS = 200
-LATEST = 253_402_300_799_000  # the year 9999
 Json = dict[str, Any]
 
 
@@ -79,7 +78,7 @@ class Site:
         return {"channels": channels, "models": models, "now": now, "window": longest}
 
     def _history(self) -> Json:
-        sources, model = self._sources, request.query.getunicode("model", "line")
+        sources, model = self._sources, request.query.get("model", "line")
         wanted = self._stretch()
         with self._turn_to_read():
             return stretch.stretch_view(sources.config, sources.commands(), *wanted, model)
@@ -138,7 +137,7 @@ class Site:
             start = int(request.query.get("from") or end - DAY)
         except ValueError:
             raise InputError("`from` and `to` are whole milliseconds since 1970") from None
-        if not 0 <= start < end <= LATEST:
+        if not 0 <= start < end <= stretch.LATEST:
             raise InputError("the stretch must end after it begins, between 1970 and 9999")
         return channels[name], start, end
 
@@ -159,9 +158,8 @@ def _rationed(places: threading.Semaphore, patience: float) -> Iterator[None]:
 
 
 def _file(name: str) -> bytes:
-    response.content_type = (
-        f"text/{'css' if name.endswith('.css') else 'javascript'}; charset=utf-8"
-    )
+    kind = "css" if name.endswith(".css") else "javascript"
+    response.content_type = f"text/{kind}; charset=utf-8"
     return (FILES / name).read_bytes()
 
 

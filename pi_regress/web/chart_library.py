@@ -12,6 +12,8 @@ from bottle import request, response
 
 from pi_regress.errors import PiRegressError
 
+FROM_DEBIAN = Path("/usr/share/python3-plotly/plotly.js")
+
 
 class ChartLibrary:
     """The file, compressed once, when it is first asked for."""
@@ -19,7 +21,8 @@ class ChartLibrary:
     def __init__(self) -> None:
         if not ((spec := find_spec("plotly")) and spec.origin):
             raise PiRegressError("the page needs plotly: sudo apt install python3-plotly")
-        self._path = Path(spec.origin).with_name("package_data") / "plotly.min.js"
+        from_pip = Path(spec.origin).with_name("package_data") / "plotly.min.js"
+        self._path = from_pip if from_pip.exists() else FROM_DEBIAN
         self._tag = f'W/"{self._path.stat().st_size}"'
         self._compressing, self._compressed = threading.Lock(), b""
 

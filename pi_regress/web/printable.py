@@ -1,6 +1,5 @@
 """The report: one HTML file, with no script and nothing to fetch."""
 
-import time
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,12 +9,11 @@ from bottle import SimpleTemplate
 from pi_regress import __version__
 from pi_regress.config.values import Config
 from pi_regress.errors import InputError
-from pi_regress.history.query import ChannelHistory
 from pi_regress.outputs.runs import Row, stored_runs
 from pi_regress.storage.commands import stored_commands
-from pi_regress.times import SECOND, parse_timestamp
+from pi_regress.times import parse_timestamp
 from pi_regress.web import bench
-from pi_regress.web.stretch import stretch_view
+from pi_regress.web.stretch import LATEST, stretch_view
 from pi_regress.web.svg import svg
 
 MOST_RUNS = 500
@@ -23,7 +21,7 @@ MOST_RUNS = 500
 
 def printable_report(config: Config, start: float, end: float, chosen: Sequence[str]) -> str:
     """`chosen` has runs' numbers or labels. With any, the channels' histories are left out."""
-    first, last, now = int(max(start, 0)), int(min(end, 2**47)), round(time.time() * SECOND)
+    first, last = int(max(start, 0)), int(min(end, LATEST))
     runs = [run for run in stored_runs(config) if first <= parse_timestamp(run["start"]) <= last]
     if missing := set(chosen).difference(*map(_names, runs)):
         raise InputError(f"there is no run {min(missing)[:100]!r}; see `pi-regress export runs`")
@@ -34,8 +32,8 @@ def printable_report(config: Config, start: float, end: float, chosen: Sequence[
         )
     commands, histories = stored_commands(config.log.dir), {}
     for channel in () if chosen else dict.fromkeys(fit.y for fit in config.fits.values()):
-        if ChannelHistory(config, channel).overview(first, last).n:
-            histories[str(channel)] = stretch_view(config, commands, channel, first, last)
+        if (view := stretch_view(config, commands, channel, first, last))["chart"]:
+            histories[str(channel)] = view
     if not (runs or histories):
         raise InputError(f"nothing is stored in {config.log.dir} for that time")
     template = Path(__file__).with_name("files").joinpath("report.html").read_text("utf-8")
@@ -43,9 +41,7 @@ def printable_report(config: Config, start: float, end: float, chosen: Sequence[
         made=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
         version=__version__,
         header=bench.HEADER,
-        runs=[
-            (bench.run_row(run, None), bench.run_chart(config, run, max(now, last))) for run in runs
-        ],
+        runs=[(bench.run_row(run, None), bench.run_chart(config, run, last)) for run in runs],
         histories=histories,
         svg=svg,
     )

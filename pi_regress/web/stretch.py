@@ -25,6 +25,7 @@ MODELS = {
 }
 """Those that need only time as x: the word after `model:`, and the degree."""
 MOST_MARKS = 200
+LATEST = 253_402_300_799_000  # the year 9999
 Facts = list[tuple[str, str]]
 
 
@@ -75,7 +76,9 @@ def stretch_view(
     marks = sorted({m for m in _marks(config, commands, channel) if start <= m[0] <= end})
     if len(marks) > MOST_MARKS:
         note += f" Only the last {MOST_MARKS} of {len(marks):,} events are marked."
-    drawn |= {"x_range": [start, end], "marks": marks[-MOST_MARKS:]}
+    # A year's view of a younger record begins where the record does.
+    begins = buckets[0].time - span / 50 if buckets[0].time > (start + end) / 2 and span else start
+    drawn |= {"x_range": [begins, end], "marks": marks[-MOST_MARKS:]}
     return {"facts": facts, "note": note, "chart": drawn}
 
 

@@ -22,6 +22,7 @@ def svg(chart: Chart) -> str:
         parts.append(_text(LEFT - 6, up(y) + 4, f"{y:.9g}", "end"))
     parts += [_text(across(x), BOTTOM + 18, text) for x, text in _x_labels(chart, min(xs), max(xs))]
     for x, kind, _ in chart["marks"]:
+        x = min(max(x, min(xs)), max(xs))
         parts.append(f'<path class="mark" d="M{across(x):.1f} {TOP}V{BOTTOM}"/>')
         if len(chart["marks"]) <= MOST_NAMED_MARKS:
             parts.append(_text(across(x), TOP - 3 + 12 * (kind == "alarm"), kind))

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The package's life under systemd: install, watchdog, outputs, upgrade, removal.
+# The package's life under systemd: install, watchdog, outputs, the page, upgrade, removal.
 config=/etc/pi-regress/pi-regress.yaml
 log=/var/lib/pi-regress/fits.log
 
@@ -41,6 +41,18 @@ useradd guest && useradd -G adm owner
 check "any user can read the log and the status" "as guest tail $log && as guest pi-regress status"
 check "but not reset" "! as guest pi-regress reset"
 check "which an administrator can" "as owner pi-regress reset"
+
+get() { python3 -c 'import sys, urllib.request as u; sys.stdout.buffer.write(u.urlopen(sys.argv[1]).read())' "http://127.0.0.1:9848$1"; }
+key() { as owner pi-regress link "$@" | grep -o 'key=.*'; }
+check "without a web section, no port opens" "[ \$(systemctl is-active pi-regress-web) = inactive ] && ! get /page.css"
+echo "web: {}" >>$config
+systemctl restart pi-regress
+check "with one, the page starts by itself" "get /page.css && get /plotly.js | grep 'plotly.js v'"
+check "it needs the key, which only an administrator can read" "! get /api/now && ! as guest pi-regress link"
+check "it shows the fit and the history" "get /api/now?\$(key) | grep rising && get \"/api/history?channel=ramp.value&\$(key)\" | grep Slope"
+old=$(key)
+check "a new key revokes the old" "get /api/now?\$(key --new) && ! get /api/now?$old"
+systemd-analyze security pi-regress-web | tail -n 1
 
 kill -STOP "$(unit MainPID)"
 check "the watchdog restarts a frozen daemon" "[ \$(unit NRestarts) = 1 ] && [ \$(unit SubState) = running ] && grep event=restore $log"

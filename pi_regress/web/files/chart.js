@@ -22,23 +22,26 @@ export async function draw(element, chart, select) {
   const line = (color, width, dash) => ({ mode: "lines", line: { color, width, dash } });
   const looks = {
     range: { ...line(band, 1), fill: "toself", fillcolor: band, hoverinfo: "skip" },
-    mean: line(data, 1.6),
+    mean: line(data, 1.3),
     points: { mode: "markers", marker: { color: data, size: chart.x_title ? 9 : 5 } },
     untrusted: { mode: "markers", marker: { color: ink, size: 6, symbol: "x" } },
-    curve: line(fit, 2, select && "dash"),
+    curve: line(fit, 2.6),
     forecast: line(fit, 2, "dash"),
     target: line(quiet, 1.2, "dot"),
   };
-  const traces = chart.series.map(({ role, name, x, y }) => ({ x, y, name, showlegend: !!name, ...looks[role] }));
+  const traces = chart.series.map(({ role, name, x, y }) => ({ x, y, name, ...looks[role] }));
   for (const kind of new Set(chart.marks.map((mark) => mark[1]))) {
     const marks = chart.marks.filter((mark) => mark[1] === kind);
     traces.push({
-      name: kind, x: marks.map((mark) => mark[0]), y: marks.map(() => 0.97), yaxis: "y2", mode: "markers",
+      name: kind, x: marks.map((mark) => mark[0]), y: marks.map(() => 0.97), yaxis: "y2", mode: "markers", cliponaxis: false,
       text: marks.map((mark) => plain(mark[2])), hoverinfo: "x+text",
       marker: { color: ink, size: 9, symbol: SYMBOLS[kind] ?? "square-open" },
     });
   }
-  const axis = (text) => ({ title: { text: plain(text), standoff: 8 }, gridcolor: grid, zeroline: false, automargin: true });
+  // plotly's own legend takes half of a phone's chart.
+  const keys = [...chart.series.filter((each) => each.name).map((each) => [each.role, each.name]), ...new Map(chart.marks.map(([, kind]) => [kind, kind]))];
+  element.nextElementSibling.replaceChildren(...keys.map(([className, textContent]) => Object.assign(document.createElement("span"), { className: `key-${className}`, textContent })));
+  const axis = (text) => ({ title: { text: plain(text), standoff: 8 }, gridcolor: grid, zeroline: false, ticks: "outside", ticklen: 5, tickcolor: "transparent", automargin: true });
   await Plotly.react(element, traces, {
     width: element.offsetWidth, height: element.offsetHeight, margin: { l: 10, r: 10, t: 10, b: 10 },
     paper_bgcolor: "transparent", plot_bgcolor: "transparent",
@@ -47,7 +50,7 @@ export async function draw(element, chart, select) {
     yaxis: { ...axis(chart.y_title), fixedrange: true, exponentformat: "none" },
     yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
     shapes: chart.marks.map(([x]) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 0.97, line: { color: quiet, width: 0.6, dash: "dot" } })),
-    showlegend: true, legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
+    showlegend: false,
   }, { staticPlot: !select, displayModeBar: false, doubleClick: false, showTips: false });
   element.removeAllListeners?.("plotly_relayout");
   if (select) element.on("plotly_relayout", (change) => {
