@@ -20,6 +20,7 @@ COMMANDS = {
     "watch": "plot them live",
     "reset": "start a new run",
     "enter": "keep a point, with a typed x",
+    "history": "plot and fit any stored range of a channel",
     "replay": "run stored samples, or tables, through the fits",
     "backtest": "say how the forecasts and alarms would have done",
     "export": "write stored samples, fits, runs or points as one CSV",

@@ -8,6 +8,7 @@ from itertools import groupby, islice
 from math import inf
 
 from pi_regress.config.values import Config
+from pi_regress.history.upkeep import Upkeep
 from pi_regress.inputs import Samples
 from pi_regress.recovery.record import Record
 from pi_regress.recovery.wall_clock import WallClock
@@ -24,6 +25,7 @@ SYNC_SECONDS = 27.0  # with the time that a sample takes to get here and a slow 
 STALL_SECONDS = 4.0
 RETRY_SECONDS = 2.0
 TIDY_SECONDS = 300.0  # while the disk is full
+PAUSE_SECONDS = 0.1  # between steps of summarising, which is never urgent
 QUEUE_BYTES = 8_000_000
 ENTRY_OVERHEAD = 60
 WRITE_BYTES = 1 << 16
@@ -47,6 +49,7 @@ class Recorder:
         self._log, self._record, self._wall, self._spool = config.log, record, wall, spool
         self._clock, self._sensors = scheduler.clock, list(config.sensors)
         self._writer = Writer(config.log.dir, record.latest_files)
+        self._summaries = Upkeep(config)
         # Each file has its share of the queue, so that one stuck file cannot starve the others.
         streams = (*config.sensors, COMMANDS.stream, FITS.stream)
         self._queues = {stream: deque[tuple[Destination, str]]() for stream in streams}
@@ -143,10 +146,15 @@ class Recorder:
                 tidied, tidy_at = state, now + TIDY_SECONDS * is_full
             if chores and next(chores, False) is False:
                 chores = None
+                self._summaries.review()
+            is_summarising = not (chores or is_last) and self._summaries.step(now)
             self._busy_since = inf
             if is_last:
                 return
-            yield 0.0 if chores else retry_at or sync_at
+            wake_at = retry_at or sync_at
+            if is_summarising:
+                wake_at = min(wake_at, self._clock.uptime() + PAUSE_SECONDS)
+            yield 0.0 if chores else wake_at
 
     def _leave_in_spool(self) -> bool:
         """Return whether the card can be spared for now."""

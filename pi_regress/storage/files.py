@@ -14,6 +14,7 @@ from pi_regress.storage import damage
 
 CHUNK_BYTES = 1 << 17
 RESERVE_BYTES = 1 << 18
+READ_ERRORS = (OSError, EOFError, zlib.error)
 _KEEP_SIZE = 1
 
 
@@ -39,9 +40,12 @@ def _up_to_any_damage(path: Path) -> Iterator[None]:
     """One bad file must not cost the others, nor keep the daemon from starting."""
     try:
         yield
-    except FileNotFoundError:
-        pass
-    except (OSError, EOFError, zlib.error) as error:
+    except READ_ERRORS as error:
+        report_unreadable(path, error)
+
+
+def report_unreadable(path: Path, error: Exception) -> None:
+    if not isinstance(error, FileNotFoundError):
         packed = compressed(path)
         damage.report(packed if packed.exists() else path, f"passing over it: {error}")
 
@@ -59,6 +63,25 @@ def _unpacks(path: Path, changed: int) -> bool:
         while file.read(CHUNK_BYTES):
             pass
     return True
+
+
+def members(path: Path) -> Iterator[tuple[int, int]]:
+    """Where each gzip member of a packed log starts, unpacked and packed. Reading can begin there.
+
+    A long member is given many times, so that no step takes long.
+    """
+    if path.exists():
+        return
+    with compressed(path).open("rb") as file:
+        start, size, member = (0, 0), 0, zlib.decompressobj(wbits=31)
+        while data := file.read(CHUNK_BYTES // 8):
+            yield start
+            size += len(member.decompress(data))
+            if member.eof:
+                start = size, file.seek(-len(member.unused_data), os.SEEK_CUR)
+                member = zlib.decompressobj(wbits=31)
+                if not file.peek(1).startswith(b"\x1f"):  # gzip allows zeros at the end
+                    return
 
 
 def head(path: Path, count: int) -> str:

@@ -64,7 +64,7 @@ class History:
         stored = (
             (stretch, (channels, file.path))
             for file in wanted
-            if (channels := _channels(file, catalogue, sensor))
+            if (channels := channels_of(file, catalogue, sensor))
             for stretch in file.stretches(start)
         )
         waiting = filter(None, rows.parse(self._unwritten.get(name, ""), len(sensor.channels)))
@@ -133,7 +133,7 @@ class Merge:
         return batch
 
 
-def _channels(file: SampleFile, others: Sequence[SampleFile], sensor: SensorConfig) -> list[str]:
+def channels_of(file: SampleFile, others: Sequence[SampleFile], sensor: SensorConfig) -> list[str]:
     """A file's columns, as the configuration spells them. Empty if they cannot be told."""
     names, source = file.channels, file.first.source
     known = {each.channels for each in others if each.first.source == source and each is not file}

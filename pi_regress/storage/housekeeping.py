@@ -12,6 +12,8 @@ from pi_regress.storage.rows import Position, Stamp
 from pi_regress.storage.sample_file import files_in, sensor_folders
 from pi_regress.times import Millis, parse_timestamp
 
+MEMBER_BYTES = 1 << 16  # each is packed by itself, so that a reader can begin at any
+
 
 def compress_finished(log_dir: Path) -> Iterator[None]:
     """Yields often, so that the disk thread can write in between."""
@@ -21,9 +23,9 @@ def compress_finished(log_dir: Path) -> Iterator[None]:
     for path in finished:
         draft = path.with_name(f".{path.name}.part")
         try:
-            with path.open("rb") as source, gzip.open(draft, "wb", compresslevel=4) as target:
-                while data := source.read(files.CHUNK_BYTES // 4):
-                    target.write(data)
+            with path.open("rb") as source, draft.open("wb") as target:
+                while data := source.read(MEMBER_BYTES):
+                    target.write(gzip.compress(data, compresslevel=4, mtime=0))
                     yield
             files.sync(draft)
             draft.replace(files.compressed(path))

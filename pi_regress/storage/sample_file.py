@@ -64,11 +64,15 @@ class SampleFile(NamedTuple):
         """From `start`, or a little before. Single rows are yet to be checked against others."""
         for text in self._texts():
             if start <= self.first.position or not self._ends_before(text, start):
-                for stretch in rows.parse(text, len(self.channels)):
-                    if stretch and stretch.first.source == self.first.source:
+                for stretch in self._own(text):
+                    if stretch:
                         yield stretch
                     else:
                         damage.report(self.path)
+
+    def parse(self, lines: bytes, *, is_top: bool) -> list[Stretch | None]:
+        """Some of its lines, likewise unchecked. None stands for a damaged row."""
+        return self._own(self._as_written(lines.decode(errors="replace"), is_top))
 
     def last(self) -> Stretch | None:
         """The last whole rows."""
@@ -106,12 +110,19 @@ class SampleFile(NamedTuple):
 
     def _texts(self, offset: int = 0) -> Iterator[str]:
         for index, raw in enumerate(files.chunks(self.path, offset, unfinished=True)):
-            text = rows.as_written(raw, self.delimiter)
-            if not text.endswith("\n"):  # torn by a power cut, unless all of the row is there
-                is_whole = text.endswith(f",{self.first.source}")
-                text = text + "\n" if is_whole else text[: text.rfind("\n") + 1]
-            named = None if index else _HEADER.match(text)
-            yield text[named.end() :] if named else text
+            yield self._as_written(raw, is_top=not index)
+
+    def _as_written(self, raw: str, is_top: bool) -> str:
+        text = rows.as_written(raw, self.delimiter)
+        if not text.endswith("\n"):  # torn by a power cut, unless all of the row is there
+            is_whole = text.endswith(f",{self.first.source}")
+            text = text + "\n" if is_whole else text[: text.rfind("\n") + 1]
+        named = _HEADER.match(text) if is_top else None
+        return text[named.end() :] if named else text
+
+    def _own(self, text: str) -> list[Stretch | None]:
+        found = rows.parse(text, len(self.channels))
+        return [each if each and each.first.source == self.first.source else None for each in found]
 
     def _ends_before(self, text: str, start: Position) -> bool:
         tail = "\n".join(text.rsplit("\n", FEW + 1)[1:])
