@@ -12,6 +12,7 @@ from pi_regress.cli import options
 from pi_regress.config.load import load
 from pi_regress.config.values import Channel, Config
 from pi_regress.errors import InputError, unknown
+from pi_regress.history.paths import day_of, sample_files
 from pi_regress.history.query import ChannelHistory, Overview
 from pi_regress.outputs.chart import DOUBTFUL, FITTED, Band, band_chart
 from pi_regress.report.numbers import number, r_squared
@@ -39,9 +40,9 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"--per: {unknown('unit', arguments.per, UNITS)}")
     history, began = ChannelHistory(config, channel), monotonic()
 
-    def show_progress(done: int, files: int) -> None:
+    def show_progress(day: str) -> None:
         if monotonic() - began > QUIET_SECONDS and sys.stderr.isatty():
-            print(f"summarising file {done + 1} of {files}\r", end="", file=sys.stderr, flush=True)
+            print(f"summarising {day}\r", end="", file=sys.stderr, flush=True)
 
     history.on_progress = show_progress
     overview = history.overview(start, end)
@@ -51,11 +52,11 @@ def run(arguments: Namespace) -> None:
         print(json.dumps(_message(overview, channel, per)))
     elif overview.n:
         print(*_text(overview, channel, per), sep="\n")
-    elif stored := history.overview(-float("inf"), float("inf")).buckets:
-        first, last = (timestamp(bucket.time)[:10] for bucket in (stored[0], stored[-1]))
-        raise InputError(f"{channel} has no readings in that range; try {first} to {last}")
+    elif days := sorted(map(day_of, sample_files(config, channel.sensor))):
+        stored = f"its samples are from {days[0]} to {days[-1]}"
+        raise InputError(f"{channel} has no valid readings in that range; {stored}")
     else:
-        raise InputError(f"no valid readings of {channel} are stored in {config.log.dir} yet")
+        raise InputError(f"nothing of {channel} is stored in {config.log.dir} yet")
 
 
 def _channel(config: Config, name: str) -> Channel:
@@ -92,7 +93,7 @@ def _message(overview: Overview, channel: Channel, per: str) -> dict[str, Any]:
 
 def _text(overview: Overview, channel: Channel, per: str) -> Iterator[str]:
     n, slope, _, r2, ci95, low, high, buckets = overview
-    extremes = f"{number(low, 6)} to {number(high, 6)} {channel.unit}".rstrip()
+    extremes = f"{low:.6g} to {high:.6g} {channel.unit}".rstrip()
     yield f"{channel}: {n:,} reading{'s' * (n > 1)}, {extremes}"
     first, last, line = buckets[0].time, buckets[-1].time, []
     if slope is not None:

@@ -12,7 +12,7 @@ from pi_regress.config.values import Channel, Config
 from pi_regress.errors import PiRegressError
 from pi_regress.history.cuts import Bucket as Bucket
 from pi_regress.history.cuts import blocks_of, buckets_of
-from pi_regress.history.paths import sample_files, signature_of, summary_path
+from pi_regress.history.paths import day_at, day_of, sample_files, signature_of, summary_path
 from pi_regress.history.reader import Reader
 from pi_regress.history.store import Outdated
 from pi_regress.history.summary import Summary
@@ -58,8 +58,8 @@ class ChannelHistory:
         self._config, self._channel = config, channel
         self._known: dict[tuple[str, Position], _Known] = {}
         self._lock = Lock()
-        self.on_progress: Callable[[int, int], None] = lambda done, files: None
-        """Called before each sample file whose summaries are loaded or made."""
+        self.on_progress: Callable[[str], None] = lambda day: None
+        """Called with the day of each file whose summaries are loaded or made."""
 
     def overview(self, start: float, end: float, most: int = 500) -> Overview:
         """With at most that many buckets."""
@@ -67,7 +67,7 @@ class ChannelHistory:
         while True:
             with closing(Reader()) as reader:
                 try:
-                    nodes = list(reader.within(self._tops(rebuilt[-1:]), start, end))
+                    nodes = list(reader.within(self._tops(start, end, rebuilt[-1:]), start, end))
                     return self._overview(reader, nodes, max(1, most))
                 except Outdated:
                     _blame(reader, rebuilt)
@@ -81,7 +81,7 @@ class ChannelHistory:
         while True:
             with closing(Reader()) as reader:
                 try:
-                    nodes = reader.within(self._tops(rebuilt[-1:]), start, end)
+                    nodes = reader.within(self._tops(start, end, rebuilt[-1:]), start, end)
                     leaves = reader.descend(nodes, lambda _: True)
                     for path, of_file in groupby(leaves, lambda leaf: leaf.tree.path):
                         count = 0
@@ -110,19 +110,21 @@ class ChannelHistory:
         line = fit.slope, fit.predict(last.summary.last), fit.r2, ci95
         return Overview(sums.n, *line, whole.low, whole.high, buckets)
 
-    def _tops(self, outdated: Sequence[str]) -> list[Node]:
-        """The top node of each sample file, in the record's order."""
+    def _tops(self, start: float, end: float, outdated: Sequence[str]) -> list[Node]:
+        """The top node of each sample file of those days, in the record's order."""
         config, channel = self._config, self._channel
         catalogue = cache(partial(History(config).files_of, channel.sensor))
         with self._lock:
             paths = sample_files(config, channel.sensor)
-            known: dict[tuple[str, Position], _Known] = {}
+            first, last = day_at(start), day_at(end)
+            wanted = [path for path in reversed(paths) if first <= day_of(path) <= last]
+            known = self._known = {key: k for key, k in self._known.items() if key[0] in paths}
 
             def current(path: str, after: Position = BEGINNING) -> _Known:
                 stored, signature = summary_path(config, channel, path), signature_of(paths[path])
-                found = self._known.get((path, after))
+                found = known.get((path, after))
                 if not found or path in outdated or found[0] != (signature, signature_of(stored)):
-                    self.on_progress(len(known), len(paths))
+                    self.on_progress(day_of(path))
                     tree = Tree(config, channel, path)
                     if path in outdated or after != BEGINNING:
                         tree.clear(after)
@@ -133,13 +135,12 @@ class ChannelHistory:
                 return found
 
             tops, reached = [], BEGINNING
-            found = map(current, reversed(paths))
+            found = map(current, wanted)
             for _, tree, top in sorted(found, key=lambda each: tuple(each.tree.root.begins)):
                 if top and tuple(tree.root.begins) <= reached != BEGINNING:  # rows that repeat
                     top = current(tree.path, reached).top
                 reached = max(reached, Position(*tree.root.reached))
                 tops += [top] if top else []
-            self._known = known
             return tops
 
 

@@ -69,7 +69,7 @@ class Store:
         return self._size + len(self._unsaved) - len(data), len(data), zlib.crc32(data)
 
     def save(self, root: Any) -> bool:
-        """False where that is not allowed, or fails. The blocks then stay in memory."""
+        """False if the folder takes no summaries. Blocks that are not saved stay in memory."""
         address = self.add(root)
         data = bytes(self._unsaved) + _TRAILER.pack(*address)
         log_dir = os.path.dirname(os.path.dirname(self._path))
@@ -77,16 +77,27 @@ class Store:
             room = os.statvfs(log_dir)
             if room.f_bavail * room.f_frsize < SPARE_BYTES:
                 return False
-            self._append(data) if self._size else self._create(data, os.stat(log_dir))
-        except (OSError, Outdated):
+            if self._size and os.access(self._path, os.W_OK):
+                self._append(data)
+            else:
+                self._create(self._saved() + data, os.stat(log_dir))
+        except (Outdated, FileNotFoundError):  # someone else has just changed the file
+            return True
+        except OSError:
             return False
         self._size, self._unsaved = self._size + len(data), bytearray()
         return True
 
+    def _saved(self) -> bytes:
+        if not self._size:
+            return b""
+        with open(self._path, "rb") as file:
+            return file.read(self._size)
+
     def _append(self, data: bytes) -> None:
         with open(os.open(self._path, os.O_RDWR | os.O_APPEND | os.O_NOFOLLOW), "r+b") as file:
             file.seek(self._size - _TRAILER.size)
-            if file.read() != self._trailer:  # someone else was first
+            if file.read() != self._trailer:
                 raise Outdated
             file.write(data)
 
@@ -112,7 +123,8 @@ class Store:
 
 def _share(descriptor: int, like: os.stat_result, modes: int) -> None:
     """Give it the owner, group and permissions of another file, as far as this user may."""
-    with suppress(PermissionError):
-        os.fchown(descriptor, -1 if os.geteuid() else like.st_uid, like.st_gid)
+    if os.geteuid() != like.st_uid:
+        with suppress(PermissionError):
+            os.fchown(descriptor, -1 if os.geteuid() else like.st_uid, like.st_gid)
     with suppress(PermissionError):
         os.fchmod(descriptor, like.st_mode & modes)

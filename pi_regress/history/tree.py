@@ -73,7 +73,8 @@ class Tree:
         self.path, self._channel, self._sensor = path, channel, config.sensors[channel.sensor]
         self.store = Store(summary_path(config, channel, path))
         self.root = Root(*self.store.load_root() or ())
-        self.is_unsaved = False
+        self.is_refused = False
+        """The folder did not take it."""
 
     def node(self, fields: list[Any]) -> Node:
         return Node(Summary.from_json(fields[0]), self, fields[1], fields[2])
@@ -161,7 +162,7 @@ class Tree:
             is_worth_saving = before.reached == BEGINNING
         else:
             is_worth_saving = bool(members) or not 0 < self.root.length - before.length < TAIL_BYTES
-        self.is_unsaved = is_worth_saving and not self.store.save(self.root)
+        self.is_refused = is_worth_saving and not self.store.save(self.root)
 
     def _stretches(self, file: SampleFile) -> Iterator[tuple[Stretch, tuple[Address, int]]]:
         """The last piece is read again, as its rows are witnesses to the first new ones."""

@@ -64,7 +64,7 @@ class Upkeep:
                 if signature and (is_packed or signature[0] - tree.root.length >= TAIL_BYTES):
                     # Checking a growing file each time would read it over and over.
                     yield from tree.update(signature, catalogue, check=is_packed)
-                if tree.is_unsaved:  # the card is full, or the folder is someone else's
+                if tree.is_refused:  # the card is full, or the folder is someone else's
                     self._growing = []
                     return
             yield

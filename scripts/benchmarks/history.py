@@ -98,7 +98,7 @@ def prepare(folder):
 
     for name, days in {"year": 365, "tenth": 36}.items():
         write_days(folder / name, days)
-        took = milliseconds(opened(folder / name).overview, 0, 0, repeats=1)
+        took = milliseconds(opened(folder / name).overview, 0, math.inf, repeats=1)
         print(f"summarising {days} days of one channel: {took / 1000:.1f} s", flush=True)
     write_days(folder / "single", 11, member_bytes=1 << 30)
     duckdb.sql(

@@ -222,6 +222,21 @@ def test_summaries_belong_to_the_owner_of_the_folder(folder):
     assert (folder.path / "summaries").stat()[0:5:4] == (0o40775, owner)
 
 
+def test_a_summary_that_cannot_be_added_to_is_replaced(folder, monkeypatch):
+    folder.check()
+    before = folder.summaries()[-1].stat()
+    monkeypatch.setattr(store.os, "access", lambda *_: False)
+    folder.add(300)
+    folder.check()
+    after = folder.summaries()[-1].stat()
+    assert after.st_ino != before.st_ino and after.st_size > before.st_size
+
+
+def test_a_range_needs_only_the_files_of_its_days(folder):
+    assert folder.check(START + DAY, START + DAY + HOUR).n == 61
+    assert [path.name.split(".")[2] for path in folder.summaries()] == ["2027-01-02"]
+
+
 def test_threads_and_writers_may_race(folder):
     right = folder.check()
     shutil.rmtree(folder.path / "summaries")
@@ -255,7 +270,9 @@ def test_upkeep_leaves_a_reader_nothing_to_do(folder, monkeypatch):
 def test_the_daemon_summarises_and_forgets_with_the_rows(rig):
     rig.gauge(lambda t: 20 + t / 1e5)
     rig.begin(
-        "sensors: {a: {driver: ads1115, channels: [a0], every: 5min}}", "keep: 2d, every: 1h", 1000
+        "sensors: {a: {driver: ads1115, channels: {a0: {}}, every: 5min}}",
+        "keep: 2d, every: 1h",
+        1000,
     )
     rig.run_for(5 * 86400)
     log_dir = rig.log_dir
@@ -300,7 +317,7 @@ def test_the_plot_has_the_peak_the_gap_and_the_unset_clock(folder, cli):
     [
         (["a.temprature"], "did you mean 'a.temperature'"),
         (["a", "--per", "moon"], "unknown unit"),
-        (["a", "--to", "2020-01-01"], "try 2027-01-01 to 2027-01-03"),
+        (["a", "--to", "2020-01-01"], "from 2027-01-01 to 2027-01-03"),
     ],
 )
 def test_the_command_names_the_problem(folder, cli, arguments, problem):
