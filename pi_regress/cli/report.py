@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pi_regress.cli import options
-from pi_regress.config.load import load
 from pi_regress.errors import InputError
 from pi_regress.web.printable import printable_report
+from pi_regress.web.sources import Sources
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,8 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if arguments.file.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the file's name must end in .html, unlike {arguments.file.name!r}")
-    config = load(arguments.config)
-    page = printable_report(config, *options.time_range(arguments), arguments.run or ())
+    sources = Sources(arguments.config)
+    page = printable_report(sources, *options.time_range(arguments), arguments.run or ())
     try:
         arguments.file.write_text(page, "utf-8")
     except OSError as error:

@@ -81,10 +81,10 @@ class Site:
         sources, model = self._sources, request.query.get("model", "line")
         wanted = self._stretch()
         with self._turn_to_read():
-            return stretch.stretch_view(sources.config, sources.commands(), *wanted, model)
+            return stretch.stretch_view(sources, *wanted, model)
 
     def _csv(self) -> Iterator[str]:
-        lines = stretch.csv_lines(self._sources.config, *self._stretch())
+        lines = stretch.csv_lines(self._sources, *self._stretch())
         response.content_type = "text/csv; charset=utf-8"
         response.set_header("Content-Disposition", 'attachment; filename="history.csv"')
 
@@ -108,7 +108,7 @@ class Site:
         with self._turn_to_read():
             for run in self._sources.runs():
                 if (run["fit"], str(run["run"])) == wanted:
-                    return {"chart": bench.run_chart(self._sources.config, run, now)}
+                    return {"chart": bench.run_chart(self._sources, run, now)}
         raise InputError("there is no such run")
 
     def _reset(self) -> Json:

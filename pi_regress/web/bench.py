@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
-from pi_regress.config.values import Config, FitConfig
-from pi_regress.history.query import ChannelHistory
+from pi_regress.config.values import FitConfig
 from pi_regress.outputs.runs import Row
 from pi_regress.report import wording
 from pi_regress.report.numbers import r_squared
 from pi_regress.times import UNITS, Millis, parse_timestamp
 from pi_regress.web.charts import Chart, chart, readings, series, title
+from pi_regress.web.sources import Sources
 
 HEADER = ("Run", "Label", "Verdict", "Slope", "R²", "Limits", "Started")
 
@@ -32,14 +32,14 @@ def run_row(run: Row, zone: tzinfo | None) -> dict[str, Any]:
     return {"fit": run["fit"], "run": run["run"], "verdict": verdict, "cells": cells}
 
 
-def run_chart(config: Config, run: Row, now: Millis) -> Chart | None:
+def run_chart(sources: Sources, run: Row, now: Millis) -> Chart | None:
     """None where there are no readings, or the fit has left the configuration."""
-    if not (fit := config.fits.get(run["fit"])):
+    if not (fit := sources.config.fits.get(run["fit"])):
         return None
     if fit.entered:
         return _typed_chart(fit, run["points"])
     start, end = parse_timestamp(run["start"]), parse_timestamp(run["end"]) if "end" in run else now
-    if not (buckets := ChannelHistory(config, fit.y).overview(start, end, 250).buckets):
+    if not (buckets := sources.history(fit.y).overview(start, end, 250).buckets):
         return None
     lines, began = readings(buckets), start + (fit.run.settle if fit.run else 0)
     slope, level = _number(run, "slope"), _number(run, "intercept")

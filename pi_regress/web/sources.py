@@ -10,6 +10,7 @@ from pathlib import Path
 from pi_regress.config.load import load
 from pi_regress.control.client import Message, ask
 from pi_regress.errors import PiRegressError
+from pi_regress.history.query import ChannelHistory
 from pi_regress.outputs.runs import Row, stored_runs
 from pi_regress.report.report import Status
 from pi_regress.storage.commands import COLUMNS, StoredCommand, stored_commands
@@ -17,10 +18,11 @@ from pi_regress.times import SECOND, Millis, parse_timestamp
 
 FRESH_SECONDS = 1.0
 PATIENCE_SECONDS = 2.0
+MOST_HISTORIES = 3
 
 
 class Sources:
-    """The daemon's status, the configuration and the stored commands, each kept while it holds."""
+    """The daemon's status, the configuration and the record, each kept while it holds."""
 
     def __init__(
         self, config_file: Path | None, clock: Callable[[], float] = time.monotonic
@@ -31,6 +33,7 @@ class Sources:
         self._answer: Status | str = ""
         self._expires = 0.0
         self._commands = lru_cache(1)(lambda _: stored_commands(self.config.log.dir))
+        self.history = lru_cache(MOST_HISTORIES)(lambda each: ChannelHistory(self.config, each))
         self._runs = lru_cache(1)(lambda _: stored_runs(self.config))
 
     def status(self) -> Status:

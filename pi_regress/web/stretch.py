@@ -7,15 +7,15 @@ from typing import Any
 
 from pi_regress.config.values import Channel, Config, FitConfig
 from pi_regress.errors import InputError, unknown
-from pi_regress.history.query import Bucket, ChannelHistory
+from pi_regress.history.query import Bucket
 from pi_regress.inputs import Kind
 from pi_regress.models.base import across
 from pi_regress.report import wording
 from pi_regress.report.numbers import r_squared
 from pi_regress.report.report import Points, is_certain
-from pi_regress.storage.commands import StoredCommand
 from pi_regress.times import DAY, HOUR, UNITS, Millis, parse_timestamp, timestamp
 from pi_regress.web.charts import chart, readings, series
+from pi_regress.web.sources import Sources
 
 MODELS = {
     "line": ("linear", 1),
@@ -36,16 +36,11 @@ def channels_of(config: Config) -> dict[str, Channel]:
 
 
 def stretch_view(
-    config: Config,
-    commands: Sequence[StoredCommand],
-    channel: Channel,
-    start: Millis,
-    end: Millis,
-    model: str = "line",
+    sources: Sources, channel: Channel, start: Millis, end: Millis, model: str = "line"
 ) -> dict[str, Any]:
     if model not in MODELS:
         raise InputError(unknown("model", model, MODELS))
-    found = ChannelHistory(config, channel).overview(start, end)
+    config, found = sources.config, sources.history(channel).overview(start, end)
     if not (buckets := found.buckets):
         return {"facts": [], "note": "Nothing was stored in this stretch.", "chart": None}
     span = buckets[-1].time - buckets[0].time
@@ -73,7 +68,7 @@ def stretch_view(
         ("Readings", f"{found.n:,}"),
     ]
     drawn = chart(channel.unit or str(channel), [*readings(buckets), series("curve", model, curve)])
-    marks = sorted({m for m in _marks(config, commands, channel) if start <= m[0] <= end})
+    marks = sorted({m for m in _marks(sources, channel) if start <= m[0] <= end})
     if len(marks) > MOST_MARKS:
         note += f" Only the last {MOST_MARKS} of {len(marks):,} events are marked."
     # A year's view of a younger record begins where the record does.
@@ -82,9 +77,9 @@ def stretch_view(
     return {"facts": facts, "note": note, "chart": drawn}
 
 
-def csv_lines(config: Config, channel: Channel, start: Millis, end: Millis) -> Iterator[str]:
+def csv_lines(sources: Sources, channel: Channel, start: Millis, end: Millis) -> Iterator[str]:
     yield f"time,{channel},clock\n"
-    for times, values, is_trusted in ChannelHistory(config, channel).rows(start, end):
+    for times, values, is_trusted in sources.history(channel).rows(start, end):
         clock = "set" if is_trusted else "unset"
         yield "".join(f"{timestamp(t)},{v!r},{clock}\n" for t, v in zip(times, values, strict=True))
 
@@ -117,13 +112,12 @@ def _facts(fit: FitConfig, values: dict[str, Any]) -> Facts:
     return [fact for fact in facts if fact[1]]
 
 
-def _marks(
-    config: Config, commands: Sequence[StoredCommand], channel: Channel
-) -> Iterator[tuple[Millis, str, str]]:
+def _marks(sources: Sources, channel: Channel) -> Iterator[tuple[Millis, str, str]]:
     """Each is a time, a kind and a text."""
+    config = sources.config
     fits = {name: fit for name, fit in config.fits.items() if channel in fit.channels}
     alarms = {name for name, alarm in config.alarms.items() if alarm.fit in fits}
-    for stamp, (_, kind, subject, details) in commands:
+    for stamp, (_, kind, subject, details) in sources.commands():
         if kind is Kind.ALARM_ON and subject in alarms:
             yield stamp.wall, "alarm", f"alarm {subject}"
         elif subject not in fits:

@@ -61,6 +61,7 @@ class Site:
         self.port = listener.getsockname()[1]
         web = f"web: {{listen: 127.0.0.1, port: {self.port}, view: {view}}}"
         config = self.rig.begin(CONFIG + web, log="every: 10min", pace=20).config
+        self.rig.simulator.hold("disk", 3 * 3600 - 60)
         self.rig.run_for(3 * 3600)
         self._server = make_server(config.web, self.rig.config_file, listener)
         self.key = stored_key(self.rig.log_dir)

@@ -106,8 +106,8 @@ def test_history_fits_a_selected_stretch_and_gives_its_csv(page, site):
     expect(page.locator("#history-view figcaption")).to_contain_text("refill")
     page.fill("#from", "2027-01-02T21:00")  # noon in UTC
     page.fill("#to", "2027-01-03T00:00")
-    page.wait_for_function("() => document.querySelector('#history-chart').layout.xaxis.range[1] == '2027-01-03' || document.querySelector('#history-chart').layout.xaxis.range[1] == 1798902000000")  # fmt: skip
-    expect(page.locator("#history-chart .xtick").first).to_contain_text(re.compile("2[12]:"))
+    expect(page.locator("#history-chart g.xtick").filter(has_text="23:00")).to_have_count(1)
+    expect(page.locator("#history-chart g.xtick").filter(has_text="22:00")).to_have_count(1)
     expect(page.locator("#facts dd").first).not_to_contain_text("↓60.0")
 
     page.locator("#history-chart").scroll_into_view_if_needed()

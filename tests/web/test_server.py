@@ -168,9 +168,9 @@ def test_the_server_imports_neither_numpy_nor_plotly(site):
     code = """if True:
         import sys, pathlib
         from pi_regress.web import server, stretch
-        config = server.Sources(pathlib.Path(sys.argv[1])).config
+        sources = server.Sources(pathlib.Path(sys.argv[1]))
         for model in stretch.MODELS:
-            assert stretch.stretch_view(config, [], config.fits["oil"].y, 0, 2**41, model)["chart"]
+            assert stretch.stretch_view(sources, sources.config.fits["oil"].y, 0, 2**41, model)["chart"]
         print(sorted({"numpy", "plotly"} & sys.modules.keys()))"""
     command = [sys.executable, "-c", code, site.rig.config_file]
     assert subprocess.check_output(command, cwd=PROJECT) == b"[]\n"
