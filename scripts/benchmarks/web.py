@@ -15,7 +15,7 @@ from pi_regress.web.key import stored_key
 
 VIEWERS, SECONDS = 30, 30
 CONFIG = """
-sensors: {room: {driver: bme280, every: 1s}}
+sensors: {room: {driver: bme280, every: 200ms}}
 log: {dir: .}
 web: {listen: 127.0.0.1, port: %d}
 """
@@ -26,7 +26,7 @@ def thirty_viewers(folder):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     (config := folder / "c.yaml").write_text(CONFIG % port)
-    write_history(load(config), 2 * 86400)
+    write_history(load(config), 5 * 86400)
     key, waits = stored_key(folder), []
 
     def view(number):
@@ -50,6 +50,11 @@ def thirty_viewers(folder):
                 get("/api/history?channel=room.pressure")
             time.sleep(2)
 
+    def daemons_load():
+        cpu = cpu_seconds(daemon)
+        time.sleep(10)
+        return (cpu_seconds(daemon) - cpu) / 10
+
     def missed():
         return ask(folder, {"ask": "status"})["sensors"]["room"]["missed"]
 
@@ -58,10 +63,9 @@ def thirty_viewers(folder):
         start(*OURS, "web", "--config", config),
     )
     try:
-        time.sleep(20)  # until the windows are restored, and the summaries made
-        cpu = cpu_seconds(daemon)
-        time.sleep(10)
-        alone, cpu, before = (cpu_seconds(daemon) - cpu) / 10, cpu_seconds(daemon), missed()
+        while daemons_load() > 0.03:  # until the windows are restored, and the summaries made
+            pass
+        alone, cpu, before = daemons_load(), cpu_seconds(daemon), missed()
         began = time.perf_counter()
         with ThreadPoolExecutor(VIEWERS) as viewers:
             list(viewers.map(view, range(VIEWERS)))

@@ -90,7 +90,7 @@ def test_now_shows_numbers_before_charts_and_never_old_ones(page, site):
     else:
         with site.paused:
             site.rig.stop()
-    cause = "cannot be reached" if page.is_phone else "no daemon is running"
+    cause = "no answer from the Pi" if page.is_phone else "no daemon is running"
     expect(page.locator("#troubles")).to_contain_text(cause)
     expect(card.locator(".reading")).to_have_text("--")
     assert not re.search(r"\d", page.locator("#now-view").inner_text())

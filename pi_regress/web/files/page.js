@@ -19,7 +19,7 @@ function ifChanged(element, data, fill) {
 async function api(path, query, body, patience = 30000) {
   const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const answer = await fetch(`/api/${path}?${new URLSearchParams({ zone, ...query })}`, { ...sent, signal: AbortSignal.timeout(patience) })
-    .then((reply) => reply.json()).catch(() => ({ error: "the Pi cannot be reached" }));
+    .then((reply) => reply.json()).catch(() => ({ error: "no answer from the Pi" }));
   if (answer.error) throw new Error(answer.error);
   return answer;
 }
