@@ -1,11 +1,13 @@
 """Months of a scene in a second or two, so that the demo's page has a history."""
 
+from math import pi
+
 from pi_regress.config.values import Config
 from pi_regress.simulation.world import World
 from pi_regress.times import DAY, HOUR, SECOND, Millis
 
-PASTS = dict.fromkeys(("tank", "barometer", "room"), 100 * DAY)
-"""For the scenes that go on for ever."""
+PASTS = {"tank": 100 * DAY, "barometer": 100 * DAY, "room": round(38 * 20 * pi * HOUR)}
+"""For the scenes that go on for ever. The last two are whole cycles, so their stories hold."""
 
 
 def live_through(world: World, config: Config, length: Millis) -> None:

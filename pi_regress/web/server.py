@@ -35,6 +35,7 @@ def make_server(web: WebConfig, config_file: Path | None, listener: socket.socke
         max_request_body_size=4096,
         outbuf_high_watermark=262_144,
         asyncore_use_poll=True,
+        clear_untrusted_proxy_headers=True,
         ident="pi-regress",
     )
     server.channel_class = _Connection
