@@ -98,8 +98,8 @@ class Tree:
 
         Without `check`, the part that is summarised already is left for a reader to compare.
         """
-        path = Path(self.path)
         if tuple(self.root.signature) != signature:
+            path = Path(self.path)
             try:
                 if check and self.root.length:
                     yield from self._check(path)
@@ -114,7 +114,7 @@ class Tree:
                 files.report_unreadable(path, error)
                 self.clear()
         if self.root.is_damaged:
-            damage.report(path)
+            damage.report(Path(self.path))
 
     def _check(self, path: Path) -> Iterator[None]:
         crc, left = 0, self.root.length

@@ -4,12 +4,15 @@ import gzip
 import math
 import random
 import shutil
+import subprocess
 import time
+from contextlib import ExitStack
 from itertools import pairwise
 
 from benchmarks.measure import OURS, compare, cost
 from pi_regress.config.load import load
 from pi_regress.history.query import ChannelHistory
+from pi_regress.history.tree import TAIL_BYTES
 from pi_regress.history.upkeep import Upkeep
 from pi_regress.inputs import Samples
 from pi_regress.regression.blocks import block_edges
@@ -96,6 +99,7 @@ def fit_of_the_rows(start, end):
 def prepare(folder):
     import duckdb
 
+    duckdb.sql("set enable_progress_bar = false")
     for name, days in {"year": 365, "tenth": 36}.items():
         write_days(folder / name, days)
         took = milliseconds(opened(folder / name).overview, 0, math.inf, repeats=1)
@@ -107,7 +111,7 @@ def prepare(folder):
     )
 
 
-def measure(folder, *, check=True):
+def measure(folder):
     import duckdb
 
     def in_duckdb(*limits):
@@ -122,7 +126,7 @@ def measure(folder, *, check=True):
     for name, length in RANGES.items():
         limits = (end := START + 365 * DAY - 12_345_678) - length, end
         seen, theirs = year.overview(*limits), milliseconds(in_duckdb, *limits)
-        assert not check or seen[:5] == fit_of_the_rows(*limits)
+        assert seen[:5] == fit_of_the_rows(*limits)
         assert seen.n == in_duckdb(*limits)[0][0][0]
         compare(
             f"{name}, {len(seen.buckets)} points",
@@ -152,6 +156,17 @@ def measure(folder, *, check=True):
         both = (milliseconds(afresh, each, *limits, repeats=7) for each in ("year", "tenth"))
         compare("  with nothing loaded yet", *both, "ms", "of 36 days")
 
+    whole = *OURS, "history", "room.pressure", "--config"
+    both = (cost(*whole, folder / each / "c.yaml", repeats=5).cpu for each in ("year", "tenth"))
+    compare("the command, all of 365 days", *both, "s", "of 36 days")
+
+    text = (newest := next(folder.glob("tenth/samples/room/*.csv"))).read_bytes()
+    newest.write_bytes(text[: text.rindex(b"\n", 0, 1000 - TAIL_BYTES) + 1])
+    afresh("tenth", 0, math.inf)
+    newest.write_bytes(text)
+    took = milliseconds(afresh, "tenth", 0, math.inf)
+    print(f"all of 36 days, with the most rows that wait for a summary: {took:.0f} ms")
+
     command = *OURS, "history", "room.pressure", "--to", "2026-01-10", "--config"
     theirs = cost("-c", PANDAS, *sorted(folder.glob("year/samples/room/*"))[:10]).cpu
     compare(
@@ -170,8 +185,40 @@ def measure(folder, *, check=True):
     print(
         f"the daemon, three channels: {milliseconds(keep_up, repeats=1) * 1000 / 11 / ROWS:.1f} µs a row"
     )
-    size = sum(path.stat().st_size for path in folder.glob("single/summaries/*"))
-    print(f"their summaries: {size / 11e3:.0f} kB a day")
+
+
+def wear(folder):
+    """What summaries add to a day's writes, if each is synced by itself. It needs root."""
+    from endurance.wear import card
+
+    with ExitStack() as stack:
+        written = card(stack, place := folder / "card", "noatime")
+        write_days(folder / "day", 1)
+        text = next(folder.glob("day/samples/room/*")).read_bytes()
+        shutil.copy(folder / "day/c.yaml", place)
+        (place / "samples").symlink_to(folder / "day/samples")  # so that rows are not counted
+        path, upkeep = next(folder.glob("day/samples/room/*")), Upkeep(load(place / "c.yaml"))
+
+        def summarise():
+            upkeep.review()
+            while upkeep.step(0):
+                pass
+            subprocess.run(["sync", "-f", place], check=True)
+
+        path.write_bytes(b"")
+        summarise()
+        before = written()
+        for at in range(0, len(text), TAIL_BYTES):
+            with path.open("ab") as file:
+                file.write(text[at : at + TAIL_BYTES])
+            summarise()
+        path.with_suffix(".csv.gz").write_bytes(gzip.compress(text, 1))
+        path.unlink()
+        summarise()
+        size = sum(each.stat().st_size for each in place.glob("summaries/*"))
+        print(
+            f"a day's summaries: {size / 1e3:.0f} kB; {(written() - before) / 1e6:.1f} MB written"
+        )
 
 
 def against_duckdb_and_pandas(folder):
