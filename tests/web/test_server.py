@@ -8,7 +8,7 @@ import pytest
 
 from pi_regress.web import server, sources
 from tests.conftest import PROJECT
-from tests.rig import NOON, wait_until
+from tests.rig import GAUGE, NOON, wait_until
 
 DATA = ["/", "/api/status", "/api/now", "/api/setup", "/api/runs", "/api/history?channel=gauge.a0", "/api/history.csv?channel=gauge.a0", "/api/run?fit=spring&run=1"]  # fmt: skip
 RUN = {"fit": "leak", "label": "part 7"}
@@ -107,6 +107,39 @@ def test_trickling_a_request_does_not_count_as_activity(site):
         site._server.next_channel_cleanup = 0
         client.settimeout(30)
         assert client.recv(1) == b""
+
+
+def test_a_client_that_takes_no_more_of_its_answer_is_dropped(site):
+    with socket.socket() as client:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        client.connect(("127.0.0.1", site.port))
+        [channel] = wait_until(lambda: list(site._server.active_channels.values()))
+        channel.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1024)
+        client.sendall(b"GET /plotly.js HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        wait_until(lambda: channel.total_outbufs_len > 1e6 and not channel.requests)
+
+        def is_dropped():
+            channel.last_activity -= 3 * server.IDLE_SECONDS
+            return not site._server.active_channels
+
+        wait_until(is_dropped)
+
+
+def test_a_dead_sensor_comes_first_and_its_card_has_no_numbers(site):
+    del site.rig.bus().chips[0x48]
+    site.run_for(120)
+    view = site.ask("/api/now").json
+    assert any(trouble.startswith("gauge: ") for trouble in view["troubles"])
+    card = view["cards"][0]
+    assert [card[key] for key in ("reading", "trend", "forecast", "chart")] == ["--", "", "", None]
+
+
+def test_a_declared_models_forecast_follows_its_curve(rig):
+    rig.gauge(lambda seconds: 1000 * 0.5 ** (seconds / 100))
+    rig.begin(GAUGE + "fits: {f: {y: gauge.a0, model: exponential, baseline: 0, target: 125}}")
+    rig.run_for(100)
+    ys = [y for _, y in rig.daemon.status(plots_all=True)["fits"]["f"]["plot"]["ahead"]]
+    assert ys[::10] == pytest.approx([500, 250, 125], rel=0.02)
 
 
 def test_status_is_what_the_command_prints(site):
