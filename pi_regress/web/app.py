@@ -95,8 +95,7 @@ class Site:
         return download()
 
     def _runs(self) -> Json:
-        with self._turn_to_read():
-            runs, zone = self._sources.runs(), _zone()
+        runs, zone = self._sources.runs(), _zone()
         rows = [bench.run_row(run, zone) for run in reversed(runs[-MOST_RUNS:])]
         return {"header": bench.HEADER, "rows": rows, "left_out": len(runs) - len(rows)}
 

@@ -43,7 +43,7 @@ check "but not reset" "! as guest pi-regress reset"
 check "which an administrator can" "as owner pi-regress reset"
 
 get() { python3 -c 'import sys, urllib.request as u; sys.stdout.buffer.write(u.urlopen(sys.argv[1]).read())' "http://127.0.0.1:9848$1"; }
-key() { as owner pi-regress link "$@" | grep -o 'key=.*'; }
+key() { as owner pi-regress link | grep -o 'key=.*'; }
 check "without a web section, no port opens" "[ \$(systemctl is-active pi-regress-web) = inactive ] && ! get /page.css"
 echo "web: {}" >>$config
 systemctl restart pi-regress
@@ -51,7 +51,7 @@ check "with one, the page starts by itself" "get /page.css && get /plotly.js | g
 check "it needs the key, which only an administrator can read" "! get /api/now && ! as guest pi-regress link"
 check "it shows the fit and the history" "get /api/now?\$(key) | grep rising && get \"/api/history?channel=ramp.value&\$(key)\" | grep Slope"
 old=$(key)
-check "a new key revokes the old" "get /api/now?\$(key --new) && ! get /api/now?$old"
+check "a new key revokes the old" "as owner pi-regress link --new && get /api/now?\$(key) && ! get /api/now?$old"
 systemd-analyze security pi-regress-web | tail -n 1
 
 kill -STOP "$(unit MainPID)"
