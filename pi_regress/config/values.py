@@ -263,6 +263,14 @@ class MetricsConfig(NamedTuple):
     port: int
 
 
+class WebConfig(NamedTuple):
+    """The `web:` section."""
+
+    listen: str
+    port: int
+    anyone_may_look: bool
+
+
 class Config(NamedTuple):
     """A whole configuration."""
 
@@ -276,3 +284,4 @@ class Config(NamedTuple):
     notify: NotifyConfig | None
     mqtt: MqttConfig | None
     metrics: MetricsConfig | None
+    web: WebConfig | None = None
