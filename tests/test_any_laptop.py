@@ -1,6 +1,7 @@
 """The project as a ZIP or a Windows clone leaves it, and what the package says of its commands."""
 
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -27,7 +28,9 @@ def copy(tmp_path_factory):
             assert not path.is_symlink()
             if path.is_file() and "__pycache__" not in path.parts:
                 (target := folder / path.relative_to(PROJECT)).parent.mkdir(0o777, True, True)
-                target.write_bytes(path.read_bytes().replace(b"\r", b"").replace(b"\n", b"\r\n"))
+                content = path.read_bytes()
+                is_text = path.suffix != ".png"
+                target.write_bytes(re.sub(b"\r?\n", b"\r\n", content) if is_text else content)
     return folder
 
 
@@ -60,7 +63,9 @@ def test_install_hands_debians_tools_a_clean_source(copy, tmp_path):
     assert (tmp_path / "switched").read_text() == "nonint do_i2c 0\n"
     source = tmp_path / "source"
     files = [path for path in source.rglob("*") if path.is_file()]
-    assert [path for path in files if b"\r" in path.read_bytes()] == []
+    picture = "docs/pictures/page.png"
+    assert [path for path in files if b"\r" in path.read_bytes()] == [source / picture]
+    assert (source / picture).read_bytes() == (PROJECT / picture).read_bytes()
     assert [path for path in files if path.stat().st_mode & 0o777 != 0o644] == [
         source / "debian/rules"
     ]
