@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 from statistics import median
 
 from benchmarks.measure import compare, cpu_seconds, peak_megabytes, start
@@ -7,7 +8,7 @@ from pi_regress.control.client import ask
 ON_FAKE_BUS = ("-m", "benchmarks.on_fake_bus")
 CONFIG = """
 sensors: {room: {driver: bme280, every: 50ms}}
-fits: {pressure: {y: room.pressure, window: 600 samples}}
+fits: {pressure: {y: room.pressure, window: 600 samples, target: 900}}
 display: {driver: hd44780}
 log: {dir: .}
 """
@@ -58,6 +59,7 @@ def against_the_usual_script(folder):
         "MB",
         "the usual script",
     )
+    assert "numpy" not in Path(f"/proc/{running[0][0].pid}/maps").read_text()
     for process, _ in running:
         process.kill()
 

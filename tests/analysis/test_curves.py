@@ -5,10 +5,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import yaml
-from scipy.optimize import curve_fit
 
 from pi_regress.config.load import load
 from pi_regress.formula import Formula
+
+
+def curve_fit(*arguments):
+    return pytest.importorskip("scipy.optimize").curve_fit(*arguments)
 
 
 def thermistor(ohms):
