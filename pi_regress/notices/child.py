@@ -11,7 +11,6 @@ import signal
 import smtplib
 import ssl
 import sys
-from contextlib import suppress
 from http.client import responses
 from typing import Any
 
@@ -81,8 +80,6 @@ def main() -> None:
     # systemd tells the whole service to stop. The daemon lets a notice under way finish.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.alarm(int(sys.argv[1]))  # ends this process, even if its parent has gone
-    with suppress(OSError):
-        os.nice(19)
     try:
         cause = send(*json.load(sys.stdin))
     except Exception as error:
