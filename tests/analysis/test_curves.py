@@ -36,6 +36,7 @@ def rows_of(curve, seed, noise=0.01, n=120):
 
 @pytest.mark.parametrize("options", MODELS)
 def test_each_model_predicts_validates_and_plots_in_the_unit_of_y(fit, table, tmp_path, options):
+    pytest.importorskip("matplotlib")
     curve = MODELS[options]
     found = fit(
         table(rows_of(curve, 1)),

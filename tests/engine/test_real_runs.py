@@ -4,12 +4,12 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from pi_regress.storage.fitlog import parse_line
 from pi_regress.times import HOUR, parse_timestamp
+from tests.conftest import PROJECT
 
 SENSOR = "sensors: {s: {driver: command, command: [cat], channels: {y: {}}}}\n"
 
@@ -24,9 +24,15 @@ def on_record(rig, cli, shared_data):
     return run
 
 
-def test_the_forecasts_score(shared_data):
+def test_the_forecasts_score(shared_data, tmp_path):
+    program = tmp_path / "pi-regress"  # the scorer calls it by name, and it may not be installed
+    program.write_text(
+        f'#!/bin/sh\nPYTHONPATH="{PROJECT}" exec "{sys.executable}" -m pi_regress "$@"\n'
+    )
+    program.chmod(0o755)
+
     def score(*options):
-        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        path = f"{tmp_path}:{os.environ['PATH']}"
         command = [sys.executable, shared_data / "runs/score", *options]
         out = subprocess.check_output(command, text=True, env=os.environ | {"PATH": path})
         return {
