@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
         return _report(_trial_by_daemon(config.log.dir, refusal))
     notice = trial_notice(config)
     with ThreadPoolExecutor(len(recipients)) as pool:
-        trials = pool.map(lambda each: (each.line, Sender(each).send(notice)), recipients)
+        trials = pool.map(lambda each: (each.line, Sender(each).send(notice).cause), recipients)
         status = _report(trials)
     if problem := _daemons_problem(config.log.dir, recipients):
         raise PiRegressError(problem)

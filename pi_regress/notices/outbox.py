@@ -8,8 +8,13 @@ from pi_regress.notices.text import Notice
 MOST_WAITING = 200
 
 
+def address_key(key: str, address: int) -> str:
+    """Each mailbox, chat or topic of a URL has its own place in the queue."""
+    return f"{key}+{address}" if address else key
+
+
 class Outbox:
-    """Numbered notices, and for each recipient's key, the number that it is to get next."""
+    """Numbered notices, and for each address's key, the number that it is to get next."""
 
     def __init__(self) -> None:
         self._notices: list[Notice] = []
@@ -18,8 +23,18 @@ class Outbox:
 
     def set_recipients(self, keys: Sequence[str]) -> None:
         """A URL that has been corrected gets what waited for the old one. With none, all waits."""
-        left = min((n for key, n in self._next.items() if key not in keys), default=self._end)
-        self._next = {key: self._next.get(key, left) for key in keys} or self._next or {"": left}
+        kept = {key: n for key, n in self._next.items() if key.partition("+")[0] in keys}
+        left = min((n for key, n in self._next.items() if key not in kept), default=self._end)
+        self._next = dict.fromkeys(keys, left) | kept or self._next or {"": left}
+
+    def addresses(self, key: str) -> int:
+        return sum(each.partition("+")[0] == key for each in self._next)
+
+    def add_addresses(self, key: str, count: int) -> range:
+        """A URL has turned out to name `count`. Return the new ones, which start at its place."""
+        new = range(self.addresses(key), count)
+        self._next |= {address_key(key, address): self._next[key] for address in new}
+        return new
 
     def put(self, notice: Notice) -> None:
         self._notices = [*self._notices, notice][-MOST_WAITING:]
@@ -41,7 +56,7 @@ class Outbox:
         self._notices = self._notices[-needed:] if needed else []
 
     def save(self) -> dict[str, Any]:
-        return {"notices": self._notices, "end": self._end, "next": self._next}
+        return {"notices": self._notices, "end": self._end, "next": dict(self._next)}
 
     def load(self, saved: dict[str, Any]) -> None:
         notices, end = [Notice(*each) for each in saved["notices"]], int(saved["end"])

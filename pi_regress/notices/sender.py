@@ -3,14 +3,27 @@
 import json
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
+from typing import NamedTuple
 
 from pi_regress.notices.text import Notice
 from pi_regress.notices.urls import Recipient
 
 MOST_SECONDS = 180  # loading Apprise is slow on a small Pi
 CHILD = Path(__file__).with_name("child.py")
+
+
+class Outcome(NamedTuple):
+    """How one try went."""
+
+    cause: str
+    """What went wrong, or nothing."""
+    is_refused: bool = False
+    """Whether the server answered in a way that the text may be to blame for."""
+    addresses: int = 1
+    """How many mailboxes, chats or topics the URL names, as far as is known."""
 
 
 class Sender:
@@ -20,21 +33,21 @@ class Sender:
         self.recipient = recipient
         self._process: Popen[bytes] | None = None
 
-    def send(self, notice: Notice) -> str:
-        """Wait until it is sent. Return what went wrong, or nothing."""
+    def send(self, notice: Notice, address: int | None = None) -> Outcome:
+        """Wait until it is sent to the URL's address of that index, or to each of them."""
         # Every user can see a process's arguments, so the URL goes through a pipe.
         command = [sys.executable, "-P", str(CHILD), str(MOST_SECONDS)]
+        request = json.dumps([self.recipient.url, address, *notice]).encode()
         try:
             self._process = process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-            said, _ = process.communicate(json.dumps([self.recipient.url, *notice]).encode())
+            said, _ = process.communicate(request)
         except OSError as error:
-            return f"cannot start the sending process: {error.strerror}"
+            return Outcome(f"cannot start the sending process: {error.strerror}")
+        with suppress(IndexError, ValueError, TypeError):  # it ended before it could say
+            return Outcome(**json.loads(said.splitlines()[-1]))
         if process.returncode == -signal.SIGALRM:
-            return f"it was not sent within {MOST_SECONDS} s"
-        if process.returncode:
-            cause = said.decode(errors="replace").strip()
-            return cause or f"the sending process ended with status {process.returncode}"
-        return ""
+            return Outcome(f"it was not sent within {MOST_SECONDS} s")
+        return Outcome(f"the sending process ended with status {process.returncode}")
 
     def abort(self) -> None:
         """May be called from any thread."""

@@ -23,6 +23,13 @@ class Notice(NamedTuple):
     def with_line(self, line: str) -> "Notice":
         return self._replace(body=f"{self.body}\n{line}")
 
+    def stand_ins(self) -> list["Notice"]:
+        """Ever plainer texts, for a server that keeps refusing this one."""
+        title = self.title.encode("ascii", "replace").decode()
+        time = [line for line in self.body.splitlines() if line.startswith("Time: ")]
+        body = "\n".join(["The server refused the full text. See pi-regress status.", *time])
+        return [Notice(title, body, self.kind), Notice("pi-regress has news", body, "info")]
+
 
 def box_name(config: Config) -> str:
     assert config.notify is not None

@@ -1,6 +1,5 @@
 """The daemon's notices. Each URL has a lane, and so has the disk, so none holds up another."""
 
-import json
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,18 +10,18 @@ from pi_regress.config.values import Config
 from pi_regress.control.client import Message, runtime_file
 from pi_regress.errors import InputError
 from pi_regress.notices.flapping import FlapFilter
-from pi_regress.notices.outbox import Outbox
-from pi_regress.notices.sender import Sender
+from pi_regress.notices.outbox import Outbox, address_key
+from pi_regress.notices.sender import Outcome, Sender
+from pi_regress.notices.store import QueueStore
 from pi_regress.notices.text import Notice, alarm_notice, result_notice, trial_notice
 from pi_regress.notices.urls import read_recipients
 from pi_regress.report.report import Status
-from pi_regress.runtime.scheduler import MAIN, Scheduler, Task
-from pi_regress.storage import files
+from pi_regress.runtime.scheduler import MAIN, Job, Scheduler, Task
 
-QUEUE = "notices/queue.json"
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 10, 300
 SAVE_RETRY_SECONDS = 60
 FINISH_SECONDS = 5
+MOST_REFUSALS = 3  # after that, a plainer text may go in a notice's place
 
 
 class Notices:
@@ -37,16 +36,16 @@ class Notices:
     ) -> None:
         assert config.notify is not None
         self._config, self._clock, self._status, self._note = config, scheduler.clock, status, note
+        self._scheduler = scheduler
         self._events: list[Mapping[str, Any]] = []
         self._outbox, self._flaps = Outbox(), FlapFilter()
         self._state = threading.Condition()  # guards those two, and is never held for I/O
         self._saving = threading.Lock()
-        self._saved, self._sending, self._is_closed = b"", 0, False
+        self._sending, self._is_closed = 0, False
         self._trials: dict[str, str | None] = {}
         """By recipient: what went wrong with its trial, or None while that is due."""
-        # The copy in memory comes first: it is the newer one when the card is full.
-        in_memory = runtime_file(config.log.dir, ".notices")
-        self._files = [*([in_memory / "queue"] if in_memory else []), config.log.dir / QUEUE]
+        folder = config.log.dir
+        self._store = QueueStore(folder / "notices", runtime_file(folder, ".notices"))
         self._load()
         self._senders, self._problem = {}, ""
         try:
@@ -56,10 +55,9 @@ class Notices:
             note("notify_down", cause=self._problem)
         self._outbox.set_recipients(list(self._senders))
         self._saver = scheduler.spawn("notice queue", self._keep_saved())
-        self._deliveries = [
-            scheduler.spawn(f"notices {index}", self._deliver(key))
-            for index, key in enumerate(self._senders)
-        ]
+        self._deliveries: list[Job] = []
+        for key in self._senders:
+            self._start_deliveries(key, range(self._outbox.addresses(key)))
         self._composer = scheduler.spawn(MAIN, self._keep_composing())
 
     def announce(self, event: Mapping[str, Any]) -> None:
@@ -118,40 +116,52 @@ class Notices:
         for job in self._deliveries if any(notices) else ():
             job.wake()
 
-    def _deliver(self, key: str) -> Task[None]:
+    def _start_deliveries(self, key: str, addresses: range) -> None:
+        lane = f"notices {list(self._senders).index(key)}"
+        for address in addresses:
+            self._deliveries.append(self._scheduler.spawn(lane, self._deliver(key, address)))
+
+    def _deliver(self, key: str, address: int) -> Task[None]:
         """A new notice cuts a wait short: the service may be back, and the news is urgent."""
-        sender, wait = self._senders[key], 0
+        sender, wait, refusals = self._senders[key], 0, 0
         while not self._is_closed:
             if self._trials.get(key, "") is None:
-                self._trials[key] = sender.send(trial_notice(self._config))
-            cause = self._send_first(key)
-            if cause is None:
+                self._trials[key] = sender.send(trial_notice(self._config)).cause
+            outcome = self._send_first(key, address, may_simplify=refusals >= MOST_REFUSALS)
+            if outcome is None:
                 yield inf
-            elif cause:
+            elif outcome.cause:
                 if not wait:
-                    self._note("notify_down", line=sender.recipient.line, cause=cause)
+                    self._note("notify_down", line=sender.recipient.line, cause=outcome.cause)
                 wait = min(2 * wait or FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
+                refusals += outcome.is_refused
                 yield self._clock.uptime() + wait
             else:
                 if wait:
                     self._note("notify_up", line=sender.recipient.line)
-                wait = 0
+                wait = refusals = 0
                 yield 0.0
 
-    def _send_first(self, key: str) -> str | None:
-        """Return what went wrong, if anything, or None where nothing waits."""
+    def _send_first(self, key: str, address: int, *, may_simplify: bool) -> Outcome | None:
+        """None where nothing waits."""
         with self._state:
-            if self._is_closed or not (first := self._outbox.first_for(key)):
+            if self._is_closed or not (first := self._outbox.first_for(address_key(key, address))):
                 return None
             self._sending += 1
-        cause = self._senders[key].send(first[1])
+        number, notice = first
+        # Where the plainest text is refused too, the fault is the URL's, and the notice waits.
+        for text in (notice, *notice.stand_ins()) if may_simplify else (notice,):
+            outcome = self._senders[key].send(text, address)
+            if not (outcome.cause and outcome.is_refused) or self._is_closed:
+                break
         with self._state:
-            if not cause:
-                self._outbox.mark_sent(key, first[0])
+            self._start_deliveries(key, self._outbox.add_addresses(key, outcome.addresses))
+            if not outcome.cause:
+                self._outbox.mark_sent(address_key(key, address), number)
                 self._saver.wake()
             self._sending -= 1
             self._state.notify_all()
-        return cause
+        return outcome
 
     def _keep_saved(self) -> Task[None]:
         while True:
@@ -160,23 +170,14 @@ class Notices:
     def _save(self) -> bool:
         with self._saving:
             with self._state:
-                data = json.dumps(self._outbox.save() | {"held": self._flaps.save()}).encode()
-            is_saved = True
-            for path in self._files if data != self._saved else ():
-                try:
-                    path.parent.mkdir(0o700, exist_ok=True)  # a key would confirm a guessed URL
-                    files.replace(path, data)
-                    files.sync(path.parent)
-                except OSError:  # the recorder reports the disk
-                    is_saved = False
-            self._saved = data if is_saved else b""
-            return is_saved
+                queue = self._outbox.save() | {"held": self._flaps.save()}
+            return self._store.save(queue)
 
     def _load(self) -> None:
-        for path in self._files:
+        for path in self._store.paths:
             try:
                 with suppress(FileNotFoundError):
-                    saved = json.loads(path.read_bytes())
+                    saved = self._store.load(path)
                     self._outbox.load(saved)
                     self._flaps.load(saved["held"], self._clock.uptime())
                     return

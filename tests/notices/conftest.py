@@ -40,6 +40,10 @@ class Mail(socketserver.StreamRequestHandler):
         self.wfile.write(b"220 ready\r\n")
         for line in self.rfile:
             answer = self.server.answers.get(line[:4].upper(), b"250 ok")
+            if any(address in line for address in self.server.unknown):
+                answer = b"550 who?"
+            if answer is None:
+                return
             if line[:4].upper() == b"DATA":
                 self.wfile.write(b"354 go on\r\n")
                 data = b"".join(iter(self.rfile.readline, b".\r\n"))
@@ -68,6 +72,7 @@ def web():
 @pytest.fixture
 def mail():
     with serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Mail)) as server:
+        server.unknown = []
         server.answers = {b"EHLO": b"250-hello\r\n250 AUTH PLAIN", b"AUTH": b"235 ok"}
         server.url = (
             f"mailto://me:s3cret@127.0.0.1:{server.port}?from=pi@example.org&to=me@example.org"

@@ -10,7 +10,7 @@ import pytest
 from pi_regress.cli.demo import RECIPES, stage
 from pi_regress.config.values import NotifyConfig
 from pi_regress.notices import outbox
-from pi_regress.notices.sender import Sender
+from pi_regress.notices.sender import Outcome, Sender
 from pi_regress.notices.text import alarm_notice
 from pi_regress.storage import files
 from tests.notices.conftest import FREEZER
@@ -22,15 +22,17 @@ A, B = "a://one", "b://two"
 
 @pytest.fixture
 def post(rig, tmp_path, monkeypatch):
-    post = SimpleNamespace(down=set(), tries=[], got={A: [], B: []})
+    post = SimpleNamespace(down=set(), tries=[], got={A: [], B: []}, refuses=lambda _: False)
 
-    def send(self, notice):
+    def send(self, notice, address=None):
         url = self.recipient.url
         post.tries.append((url, rig.clock.elapsed))
         if url in post.down:
-            return "down"
+            return Outcome("down")
+        if post.refuses(notice):
+            return Outcome("refused", is_refused=True)
         post.got[url].append(notice)
-        return ""
+        return Outcome("")
 
     monkeypatch.setattr(Sender, "send", send)
     post.states = lambda url: [notice.title.split()[-1] for notice in post.got[url]]
@@ -170,6 +172,55 @@ def test_a_full_card_stops_no_notice_and_a_restart_on_it_loses_none(
     rig.begin()
     rig.run_for(5)
     assert post.states(A) == post.states(B) == ["ON", "off"]
+
+
+def test_a_power_cut_on_a_full_card_brings_back_nothing_that_was_sent(rig, post, monkeypatch):
+    def replace(path, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    post.down = {A, B}
+    warm_between(rig, (10, 20))
+    rig.run_for(40)
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "replace", replace)
+        post.down = {B}
+        rig.run_for(60)
+        rig.reboot(off_for=60)
+    post.down = set()
+    rig.begin()
+    rig.run_for(20)
+    assert post.states(A) == post.states(B) == ["ON", "off"]
+
+
+@pytest.mark.parametrize(
+    ("refuses", "title"),
+    [
+        (
+            lambda notice: "ON" in notice.title and "Trend" in notice.body,
+            "cellar: alarm warm is ON",
+        ),
+        (lambda notice: "ON" in notice.title, "pi-regress has news"),
+    ],
+)
+def test_a_text_that_is_always_refused_gives_way_to_a_plainer_one(rig, post, refuses, title):
+    post.refuses = refuses
+    warm_between(rig, (10, 200))
+    rig.run_for(75)
+    assert post.got[A] == []
+    rig.run_for(150)
+    plain, off = post.got[A]
+    assert (plain.title, off.title) == (title, "cellar: alarm warm is off")
+    assert "refused the full text" in plain.body and "Jan 2027" in plain.body
+    assert "Trend" in off.body
+
+
+def test_a_url_that_refuses_every_text_loses_none(rig, post):
+    post.refuses = lambda _: True
+    warm_between(rig, (10, 20))
+    rig.run_for(1000)
+    post.refuses = lambda _: False
+    rig.run_for(300)
+    assert post.states(A) == ["ON", "off"] and all("Trend" in each.body for each in post.got[A])
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"notices": [1]}', "\0\0"])

@@ -10,6 +10,7 @@ import pytest
 from pi_regress.cli import notify
 from pi_regress.errors import InputError
 from pi_regress.notices import sender
+from pi_regress.notices.text import Notice
 from pi_regress.notices.urls import CREDENTIAL, NotPermitted, Recipient, read_recipients
 from pi_regress.runtime.scheduler import Scheduler
 from tests.conftest import PROJECT
@@ -68,6 +69,67 @@ def test_a_trial_says_what_went_wrong_with_each_url(trial, web, mail):
     ]
     assert ["knows no such URL" in line for line in lines[3:]] == [True, True]
     assert [each["title"] for each in web.got] == ["cellar: trial notice"]
+
+
+def test_a_recipient_that_fails_neither_repeats_nor_holds_up_the_others_notices(
+    rig, trial, tmp_path, mail
+):
+    def got(name):
+        return [each["Subject"].split()[-1] for each in mail.got if name in each["To"]]
+
+    mail.unknown = [b"you@"]
+    assert "recipient 2 of 2: the mail server refused" in trial(f"{mail.url},you@example.org").out
+    rig.gauge(lambda t: 200 * (5 < t < 10))
+    rig.begin()
+    rig.run_for(15)
+    assert (got("me@"), got("you@")) == (["notice", "ON", "off"], [])
+    rig.stop()
+    mail.unknown = []
+    rig.begin()
+    rig.run_for(2)
+    assert (got("me@"), got("you@")) == (["notice", "ON", "off"], ["ON", "off"])
+
+
+def send(url, address=0):
+    return sender.Sender(Recipient(1, url)).send(Notice("title", "body", "info"), address)
+
+
+def test_each_topic_of_a_url_is_sent_to_by_itself(web):
+    assert send(f"ntfy://127.0.0.1:{web.port}/one/two?mode=private", 1) == ("", False, 2)
+    assert send(f"ntfy://127.0.0.1:{web.port}/one/two?mode=private", 0) == ("", False, 2)
+    assert sorted(each["topic"] for each in web.got) == ["one", "two"]
+
+
+@pytest.mark.parametrize(("status", "is_refused"), [(413, True), (429, False), (503, False)])
+def test_a_busy_web_server_has_not_refused_the_text(web, status, is_refused):
+    web.status = status
+    assert send(web.url).is_refused == is_refused
+
+
+@pytest.mark.parametrize(("answer", "is_refused"), [(b"554 spam", True), (b"451 later", False)])
+def test_a_busy_mail_server_has_not_refused_the_text(mail, answer, is_refused):
+    mail.answers[b"DATA"] = answer
+    assert send(mail.url)[:2] == (
+        f"the mail server answered with error {int(answer[:3])}",
+        is_refused,
+    )
+
+
+def test_a_mail_is_sent_even_if_the_server_then_hangs_up(mail):
+    mail.answers[b"QUIT"] = None
+    assert (send(mail.url).cause, len(mail.got)) == ("", 1)
+
+
+def test_a_mail_server_has_30_seconds_to_answer(mail):
+    code = f"""
+import sys
+from pi_regress.notices.child import send, smtplib
+def connect(self, *_):
+    sys.exit(print(self.timeout))
+smtplib.SMTP.connect = connect
+send({mail.url!r}, 0, "title", "body", "info")
+"""
+    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=PROJECT)) == 30
 
 
 def test_a_sender_that_hangs_is_ended(trial, web, monkeypatch):
