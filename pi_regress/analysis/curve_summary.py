@@ -38,7 +38,7 @@ def parameters(fitted: CurveFit, found: dict[str, Any]) -> list[str]:
     units = {"baseline": y.unit, "a": y.unit * ("rate" in found), "rate": f"/{per}" * bool(per)}
     each = zip(found["terms"], found["coefficients"], found["coefficients_ci95"], strict=True)
     rows = [
-        [name, f"{value:.8g}", "--" if ci95 is None else f"{ci95:.2g}", units.get(name, "")]
+        [name, f"{value:.8g}", "--" if ci95 is None else margin(ci95), units.get(name, "")]
         for name, value, ci95 in each
     ]
     table = columns([["", "value", "± 95%", ""], *rows], right=(1, 2))
@@ -48,5 +48,14 @@ def parameters(fitted: CurveFit, found: dict[str, Any]) -> list[str]:
     return [*table, "", f"RMSE {found['rmse']:.4g} {y.unit}".rstrip() + f", R² {r2}"]
 
 
+def margin(ci95: float) -> str:
+    """To two digits, and with no exponent where a person would write none.
+
+    >>> margin(0.0234), margin(134.0), margin(2.5e7)
+    ('0.023', '130', '2.5e+07')
+    """
+    return f"{float(f'{ci95:.2g}'):g}"
+
+
 def _within(value: float, ci95: float | None, unit: str) -> str:
-    return f"{value:.5g}{'' if ci95 is None else f' ± {ci95:.2g}'} {unit}".rstrip()
+    return f"{value:.5g}{'' if ci95 is None else f' ± {margin(ci95)}'} {unit}".rstrip()

@@ -29,7 +29,9 @@ def derived_or_column(
         try:
             return table.column(spelling), None
         except InputError as error:
-            raise InputError(f"{error}. Nor is it a formula: {reason}") from None
+            problem = str(error) + "." * (not str(error).endswith("?"))
+            advice = "In one, a name with spaces or signs goes in double quotes"
+            raise InputError(f"{problem} Nor is it a formula: {reason}. {advice}") from None
     inputs = {name: table.column(name, may_be_date=False) for name in formula.variables}
     if not inputs or any(column.kind != "number" for column in inputs.values()):
         raise InputError(f"the formula {spelling[:60]!r} needs columns of numbers")

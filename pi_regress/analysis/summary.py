@@ -1,6 +1,7 @@
 """`fit`'s findings, for people."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from math import log10
 from typing import Any
 
@@ -33,12 +34,12 @@ def summary(fitted: AnyFit, found: Findings) -> str:
     sections.insert(
         0, [*opening, f"  {data.n:,} rows" + f"; {data.skipped_note}" * bool(data.skipped)]
     )
-    extras = {
+    extras: dict[str, Callable[[Findings], list[str]]] = {
         "degrees": _degrees,
         "cv": _folds,
         "test": _test,
         "descent": _descent,
-        "predictions": _predictions,
+        "predictions": partial(_predictions, fitted),
     }
     sections += [section(found) for key, section in extras.items() if key in found]
     if found["calibrate"]:
@@ -83,7 +84,7 @@ def _slope(fitted: TableFit, found: Findings, term: int) -> str:
     design, data = fitted.design, fitted.design.data
     x, unit = data.variables[data.terms[term][0]], data.y.unit
     per = design.per if x.kind == "date" else x.unit or design.names[term]
-    margin = "" if found["ci95"] is None else f" ± {_g(found['ci95'], 2)}"
+    margin = "" if found["ci95"] is None else f" ± {curve_summary.margin(found['ci95'])}"
     if per.startswith("1/") and x.unit:
         return f"{_g(found['slope'])}{margin} {f'{unit}·' * bool(unit)}{per[2:]}"
     return f"{_g(found['slope'])}{margin} {f'{unit} ' * bool(unit)}per {per}"
@@ -222,11 +223,17 @@ def _curve(losses: Sequence[float], floor: float) -> str:
     return "".join(BARS[round(7 * (height - low) / (spread or 1))] for height in heights)
 
 
-def _predictions(found: Findings) -> list[str]:
-    return [
-        f"At {each['at']}: {_g(each['value'], 7)}, "
-        f"and 95% of readings from {_g(each['low'], 7)} to {_g(each['high'], 7)}"
-        + " (outside the data's range)"
-        * each["extrapolated"]
-        for each in found["predictions"]
-    ]
+def _predictions(fitted: AnyFit, found: Findings) -> list[str]:
+    # After `--x 1/volume`, a bare "At 10" would be taken for a volume.
+    xs = fitted.data.variables[:-1]
+    names = f"{','.join(x.name for x in xs)} = " * any(x.formula for x in xs)
+    return [f"At {names}{each['at']}: {_prediction(each)}" for each in found["predictions"]]
+
+
+def _prediction(found: Findings) -> str:
+    if found["value"] is None:
+        return "the model has no value there"
+    text = _g(found["value"], 7)
+    if found["low"] is not None:
+        text += f", and 95% of readings from {_g(found['low'], 7)} to {_g(found['high'], 7)}"
+    return text + " (outside the data's range)" * bool(found["extrapolated"])

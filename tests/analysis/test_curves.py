@@ -167,3 +167,24 @@ def test_a_polynomial_through_the_origin_is_exact(fit, table):
     found = fit(table(rows), "--through-origin")
     exact = sum(Fraction(x) * Fraction(y) for x, y in rows) / sum(Fraction(x) ** 2 for x, _ in rows)
     assert found["slope"] == float(exact)
+
+
+def test_a_prediction_names_the_formula_that_it_is_at_and_says_where_there_is_none(cli, table):
+    path = table([(1, 12), (2, 6), (3, 4), (4, 3)])
+    inverse = cli("fit", path, "--x", "1/x", "--y", "y", "--predict", "0.5").out
+    assert "At 1/x = 0.5: 6, and" in inverse
+    power = cli("fit", path, "--x", "x", "--y", "y", "--model", "power", "--predict=-1,2").out
+    assert "At -1: the model has no value there\nAt 2: 6, and" in power
+
+
+def test_an_interval_of_hundreds_has_no_exponent(cli, table):
+    path = table([(x, 1000 * x + 900 * (x % 3)) for x in range(12)])
+    margin = cli("fit", path, "--x", "x", "--y", "y").out.split("± ")[1].split()[0]
+    assert margin.isdigit() and len(margin) == 3
+
+
+def test_a_formula_with_an_awkward_name_is_told_to_quote_it(fit, tmp_path):
+    (path := tmp_path / "probes.csv").write_text("x,probe 1\n1,3\n2,6\n3,9\n")
+    refusal = fit(path, y="probe 1*2")
+    assert "double quotes" in refusal and "?." not in refusal
+    assert fit(path, y='"probe 1"*2')["slope"] == 6
