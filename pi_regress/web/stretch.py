@@ -69,6 +69,8 @@ def stretch_view(
     ]
     drawn = chart(channel.unit or str(channel), [*readings(buckets), series("curve", model, curve)])
     marks = sorted({m for m in _marks(sources, channel) if start <= m[0] <= end})
+    if any(kind == "refill" and buckets[0].time < at < buckets[-1].time for at, kind, _ in marks):
+        note += " This stretch has a refill in it, so its slope is not the rate of use."
     if len(marks) > MOST_MARKS:
         note += f" Only the last {MOST_MARKS} of {len(marks):,} events are marked."
     # A year's view of a younger record begins where the record does.

@@ -102,6 +102,7 @@ def test_history_fits_a_selected_stretch_and_gives_its_csv(page, site):
     page.goto(site.link)
     press(page, "History")
     expect(page.locator("#facts")).to_contain_text("↓60.0")
+    assert page.locator("#channel").bounding_box()["width"] > 200  # room for "room.temperature"
     press(page, "Day")
     expect(page.locator("#history-view figcaption")).to_contain_text("refill")
     page.fill("#from", "2027-01-02T21:00")  # noon in UTC

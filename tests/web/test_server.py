@@ -182,6 +182,11 @@ def test_a_stretch_has_its_fit_its_marks_and_its_rows(site):
     assert float(rows[0].split(",")[1]) == pytest.approx(1430, abs=0.3)
 
 
+def test_a_slope_across_a_refill_is_not_passed_off_as_the_rate_of_use(site):
+    notes = [site.ask(f"/api/history?{stretch(start, 130)}").json["note"] for start in (0, 70)]
+    assert ["not the rate of use" in note for note in notes] == [True, False]
+
+
 @pytest.mark.parametrize("model", ["quadratic", "cubic", "exponential"])
 def test_another_model_says_that_it_fits_the_means(site, model):
     view = site.ask(f"/api/history?{stretch(70, 130)}&model={model}").json
