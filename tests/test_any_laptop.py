@@ -12,7 +12,16 @@ from pi_regress import __version__
 from pi_regress.cli import COMMANDS, parser_of
 from tests.conftest import PROJECT
 
-PARTS = ("pi_regress", "config", "docs", "scripts", "systemd", "README.md", "LICENSE")
+PARTS = (
+    "pi_regress",
+    "config",
+    "docs",
+    "scripts",
+    "systemd",
+    "README.md",
+    "CHANGELOG.md",
+    "LICENSE",
+)
 
 
 def run(*command, **options):
