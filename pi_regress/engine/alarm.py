@@ -6,7 +6,7 @@ from typing import Any
 
 from pi_regress.config.values import AlarmConfig, Limit
 from pi_regress.engine.readings import Readings
-from pi_regress.report.report import FitReport
+from pi_regress.report.report import Detail, FitReport
 from pi_regress.times import Millis
 
 
@@ -21,6 +21,16 @@ class Alarm:
         self._contrary_since: Millis | None = None
         self._paused_since: Millis | None = None
         self._fears_above: bool | None = None
+
+    @property
+    def needs(self) -> Detail:
+        """How much of a report the next `update` reads."""
+        limit = self.config.limit
+        if limit is None:
+            return Detail.READING if self.config.state is None else Detail.TREND
+        if limit.quantity == "value":  # its hysteresis comes from the scatter
+            return Detail.TREND if self.is_on else Detail.READING
+        return Detail.TREND if limit.quantity == "slope" else Detail.FULL
 
     def update(self, now: Millis, awake_since: Millis, report: FitReport) -> bool:
         """Return whether the alarm has just changed."""

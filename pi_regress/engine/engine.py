@@ -9,7 +9,7 @@ from pi_regress.engine.alarm import Alarm
 from pi_regress.engine.fit import Fit
 from pi_regress.engine.readings import Readings
 from pi_regress.inputs import Gap, Samples
-from pi_regress.report.report import Event, FitReport
+from pi_regress.report.report import Detail, Event, FitReport
 from pi_regress.times import Millis
 
 
@@ -77,11 +77,15 @@ class Engine:
     def check_alarms(self, now: Millis) -> None:
         if now == self._awake_since:  # nothing has been read yet
             return
+        details: dict[str, Detail] = {}
+        for alarm in self.alarms.values():
+            name, needs = alarm.config.fit, alarm.needs
+            details[name] = max(needs, details.get(name, needs))
         reports: dict[str, FitReport] = {}
         for alarm in self.alarms.values():
             if (name := alarm.config.fit) not in reports:
                 self.fits[name].advance(now)
-                reports[name] = self.report(name, now)
+                reports[name] = self.report(name, now, 0, details[name])
             if alarm.update(now, self._awake_since, reports[name]):
                 watched = alarm.watched(reports[name])
                 value = watched if watched is not None and isfinite(watched) else None
@@ -92,9 +96,11 @@ class Engine:
         for alarm in self.alarms.values():
             yield from alarm.deadlines(self._awake_since)
 
-    def report(self, name: str, now: Millis, points: int = 0) -> FitReport:
+    def report(
+        self, name: str, now: Millis, points: int = 0, detail: Detail = Detail.FULL
+    ) -> FitReport:
         fit = self.fits[name]
-        report = fit.report(now, self._awake_since, points)
+        report = fit.report(now, self._awake_since, points, detail)
         # Part of a sliding window is a fit that is warming up. Part of a run is no fit at all.
         if self.is_provisional and not fit.config.is_sliding and report.state != "stale":
             return FitReport(fit.info, "warming", {"value": report.get("value")})

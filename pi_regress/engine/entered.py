@@ -34,8 +34,8 @@ class EnteredPoints:
             return None
         return {"fit": self._config.name, "x": point[0], "y": point[1], "points": len(self)}
 
-    def estimate(self, now: Millis) -> Estimate:
-        return self.model.estimate(now)
+    def estimate(self, now: Millis, *, with_intervals: bool = True) -> Estimate:
+        return self.model.estimate(now, with_intervals=with_intervals)
 
     def plot(self, most: int, now: Millis, estimate: Estimate) -> Plot:
         points = [(x, y) for _, x, y in self._points[-most:]]

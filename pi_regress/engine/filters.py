@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pi_regress.config.values import FitConfig
 from pi_regress.engine.jumps import Jump, JumpDetector
@@ -10,14 +10,6 @@ from pi_regress.engine.spikes import LAST_REVIEW, Row, SpikeFilter
 from pi_regress.times import Millis
 
 LONGEST_MEMORY = 10_000
-
-
-class Passed(NamedTuple):
-    """The rows to fit, and the jumps among them. With `starts_over`, they replace all so far."""
-
-    rows: Sequence[Row]
-    jumps: Sequence[Jump]
-    starts_over: bool
 
 
 class Filters:
@@ -35,7 +27,8 @@ class Filters:
         self._left_out: list[Millis] = []
         self._forgotten = 0
 
-    def update(self, rows: Sequence[Row]) -> Passed:
+    def update(self, rows: Sequence[Row]) -> tuple[Sequence[Row], Sequence[Jump], bool]:
+        """The rows to fit, the jumps among them, and whether those rows replace all so far."""
         starts_over = False
         for column in self._spikes:
             if starts_over:
@@ -50,15 +43,19 @@ class Filters:
         if starts_over:
             self._jumps = self._new_detector()
         if not self._jumps:
-            return Passed(rows, (), starts_over)
+            return rows, (), starts_over
         rows, false, jumps = self._jumps.update(rows)
         self._leave_out(false)
-        return Passed(rows, jumps, starts_over)
+        return rows, jumps, starts_over
 
     @property
     def is_confirming(self) -> bool:
         """Whether rows that may be a jump are being held back."""
         return bool(self._jumps and self._jumps.held)
+
+    @property
+    def has_left_out(self) -> bool:
+        return bool(self._left_out or self._forgotten)
 
     def held(self) -> list[Row]:
         """The rows that are not decided yet."""

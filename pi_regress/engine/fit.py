@@ -16,7 +16,7 @@ from pi_regress.engine.target import Target
 from pi_regress.engine.timed_run import TimedRun
 from pi_regress.inputs import Command, Gap, Kind
 from pi_regress.models.base import Estimate
-from pi_regress.report.report import FitReport, Plot
+from pi_regress.report.report import NO_PLOT, Detail, FitReport
 from pi_regress.times import DAY, Millis
 
 WARM_RUN_SAMPLES = 10
@@ -44,8 +44,8 @@ class Fit:
     def update(self) -> None:
         """Take in the batch that the readings hold."""
         times, ys = self._y.times, self._y.values
-        others = [readings.at(times) for readings in self._others]
-        if any(isnan(sum(column)) for column in others):
+        others = [readings.at(times) for readings in self._others] if self._others else []
+        if others and any(isnan(sum(column)) for column in others):
             whole = [not any(map(isnan, row)) for row in zip(*others, strict=True)]
             times, ys = list(compress(times, whole)), list(compress(ys, whole))
             others = [list(compress(column, whole)) for column in others]
@@ -110,7 +110,7 @@ class Fit:
             self._target.skip_gap()
             self._start_afresh()
 
-    def report(self, now: Millis, awake_since: Millis, points: int = 0) -> FitReport:
+    def report(self, now: Millis, awake_since: Millis, points: int, detail: Detail) -> FitReport:
         """With about so many `points` to plot."""
         info, run, value = self.info, self._run, self._y.value_at(now)
         if run and run.result:
@@ -124,20 +124,23 @@ class Fit:
             return FitReport(info, "idle", known)
         if run and now < run.measures_from:
             return FitReport(info, "settling", known, run.measures_from - now)
-        if value is None:
+        if value is None or detail is Detail.READING:
             return FitReport(info, "warming", known)
-        rows, latest = self._rows, self._series.latest
-        estimate, level = rows.estimate(now), latest[1] if latest else value
-        first = self._series.first_y() if estimate.path else level
-        wait, forecast = self._target.forecast(now, first, level, rows.model, estimate)
+        rows, latest, is_full = self._rows, self._series.latest, detail is Detail.FULL
+        estimate, level = rows.estimate(now, with_intervals=is_full), latest[1] if latest else value
+        values, wait = self._values(estimate) | known, None
+        if is_full and self.config.target and estimate.path:
+            first = self._series.first_y()
+            wait, forecast = self._target.forecast(now, first, level, rows.model, estimate)
+            values |= forecast
         return FitReport(
             info,
             "ok" if self._is_warm() else "warming",
-            self._values(estimate) | known | forecast,
+            values,
             run.ends - now if run and run.ends is not None and run.ends > now else None,
             wait and wait[:2],
             estimate.scatter,
-            rows.plot(points, now, estimate) if points else Plot(),
+            rows.plot(points, now, estimate) if points else NO_PLOT,
             level,
             self._series.filters.is_confirming,
         )
@@ -216,8 +219,9 @@ class Fit:
         values = estimate.values
         if values.get("slope") is not None:
             values["unit"] = self.info.slope_unit or None
-        if any(readings.extrapolated for readings in self.readings):
-            values["extrapolated"] = "yes"
+        for readings in self.readings:
+            if readings.extrapolated:
+                values["extrapolated"] = "yes"
         if self._is_partial:
             values["partial"] = "yes"
         return values

@@ -53,15 +53,17 @@ class Series:
         if jumps or self._gaps:
             rows = self._begin_segments(rows, jumps)
         self._add(rows)
-        self.filters.forget_before(self.model.reach() if self._config.is_sliding else inf)
+        if self.filters.has_left_out:
+            self.filters.forget_before(self.model.reach() if self._config.is_sliding else inf)
 
     def cross_gap(self, now: Millis, gap: Gap) -> None:
         """The rows after `now` begin a segment, since the time before them is not known."""
         self._gaps.append((now, gap))
 
-    def estimate(self, now: Millis) -> Estimate:
-        estimate = self.model.estimate(now)
-        estimate.values["spikes"] = self.filters.spikes_since(self.model.reach()) or None
+    def estimate(self, now: Millis, *, with_intervals: bool = True) -> Estimate:
+        estimate = self.model.estimate(now, with_intervals=with_intervals)
+        if self.filters.has_left_out:
+            estimate.values["spikes"] = self.filters.spikes_since(self.model.reach()) or None
         return estimate
 
     def first_y(self) -> float:

@@ -90,7 +90,8 @@ class Stepper:
         return self.engine.report(name, self.now + self.shift, points)
 
     def report_all(self) -> Report:
-        return Report(self.now, [self.report(name) for name in self.engine.fits])
+        engine, now = self.engine, self.now + self.shift
+        return Report(self.now, [engine.report(name, now) for name in engine.fits])
 
     def _obey(self, command: Command) -> Iterator[Event]:
         if fit := self.engine.fit_called(command.subject):
@@ -104,7 +105,7 @@ class Stepper:
 
     def _events_until(self, uptime: Millis) -> list[Event]:
         events = self.engine.advance(uptime + self.shift)
-        return [event._replace(time=event.time - self.shift) for event in events]
+        return events and [event._replace(time=event.time - self.shift) for event in events]
 
     def _next_multiple(self, step: Millis | None) -> float:
         return (self.now // step + 1) * step if step else inf

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from math import inf, isfinite
 from typing import Any, ClassVar, NamedTuple
 
-from pi_regress.regression.line import RollingLine
+from pi_regress.regression.rolling_line import RollingLine
 from pi_regress.regression.segments import Block, SegmentedWindow
 from pi_regress.regression.terms import Terms
 from pi_regress.regression.window import Window
@@ -92,11 +92,14 @@ class Model(ABC):
     def _estimate(self, now: Millis, blocks: Sequence[Block]) -> Estimate:
         """The model's own part of `estimate`, for a window that is not empty."""
 
-    def estimate(self, now: Millis) -> Estimate:
-        """What the rows say now. It changes nothing."""
+    def estimate(self, now: Millis, *, with_intervals: bool = True) -> Estimate:
+        """What the rows say now. It changes nothing.
+
+        The intervals are most of the work. Without them, the slope and the scatter are the same.
+        """
         if not (segments := self.window.segments()):
             return Estimate({"n": 0})
-        estimate = self._estimate(now, self.window.blocks(segments))
+        estimate = self._estimate(now, self.window.blocks(segments, as_one=not with_intervals))
         estimate.values["n"] = sum(map(len, segments))
         estimate.values["segments"] = len(segments) if segments[1:] else None
         return estimate

@@ -6,8 +6,8 @@ from typing import Any
 
 from pi_regress.models.base import LINE_KEYS, Column, Estimate, ModelSpec, scaled
 from pi_regress.models.line import Line
-from pi_regress.regression.line import RollingLine
-from pi_regress.regression.segments import Block, SegmentedWindow
+from pi_regress.regression.rolling_line import RollingLine
+from pi_regress.regression.segments import SegmentedWindow
 from pi_regress.report.report import Points
 from pi_regress.times import SECOND, Millis
 
@@ -57,15 +57,13 @@ class Decay(Line):
         self.window.rows.pass_time(time)
         self._skips.pass_time(time)
 
-    def estimate(self, now: Millis) -> Estimate:
-        estimate = super().estimate(now)
-        estimate.values.update(baseline=self._baseline, skipped=len(self._skips))
-        return estimate
-
-    def _estimate(self, now: Millis, blocks: Sequence[Block]) -> Estimate:
-        line, logarithm, _ = super()._estimate(now, blocks)
+    def estimate(self, now: Millis, *, with_intervals: bool = True) -> Estimate:
+        line, logarithm, _ = super().estimate(now, with_intervals=with_intervals)
+        line.update(baseline=self._baseline, skipped=len(self._skips))
         if logarithm is None or (growth := line["slope"]) is None:
-            return Estimate({})
+            return Estimate(
+                {key: line.get(key) for key in ("n", "segments", "baseline", "skipped")}
+            )
         gap = self._gap(line["intercept"])
         values = line | rate_values(0 - growth, line["ci95"], self.spec.terms.per)
         values |= {"slope": scaled(growth, gap), "ci95": scaled(line["ci95"], abs(gap))}

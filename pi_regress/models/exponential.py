@@ -112,6 +112,10 @@ class MeasuredBaseline(_Integral):
     def keys(spec: ModelSpec) -> Sequence[str]:
         return RATE_KEYS
 
+    def estimate(self, now: Millis, *, with_intervals: bool = True) -> Estimate:
+        """Always with its blocks, since the baseline comes from the later ones."""
+        return super().estimate(now)
+
     def _solve(self, blocks: Sequence[Block]) -> dict[str, Any]:
         terms = Terms(times=(0,), per=self.spec.terms.per)  # the integral scales like a time
         narrow = [{n: sums.select([INTEGRAL]) for n, sums in block.items()} for block in blocks]

@@ -20,6 +20,9 @@ def block_edges(start: int, stop: int, *, on_marks: bool = False) -> list[int]:
     ([0, 16, 33, 50, 66, 83, 100], [0, 16, 32, 52, 68, 84, 100])
     """
     n = stop - start
-    count, stride = min(BLOCKS, n), stride_for(n) if on_marks else 1
-    ideal = [start + n * edge // count + stride // 2 for edge in range(1, count)]
-    return [start, *[position - position % stride for position in ideal], stop]
+    count = min(BLOCKS, n)
+    inner = [start + n * edge // count for edge in range(1, count)]
+    if on_marks:
+        stride = stride_for(n)
+        inner = [(position + stride // 2) // stride * stride for position in inner]
+    return [start, *inner, stop]

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fractions import Fraction
 
 MANTISSA_BITS = 53
+SMALLEST_NORMAL = 2.0**-1021
 
 
 def finest_shift(values: Sequence[float]) -> int:
@@ -42,6 +43,8 @@ def root(numerator: int, denominator: int) -> float | None:
     """The square root of a ratio, also where the ratio itself would not fit a float."""
     if not denominator:
         return None
+    if (quotient := ratio(numerator, denominator) or 0) >= SMALLEST_NORMAL:
+        return sqrt(quotient)
     half = (numerator.bit_length() - denominator.bit_length()) // 2
     near_one = (numerator << max(0, -2 * half)) / (denominator << max(0, 2 * half))
     try:

@@ -44,10 +44,12 @@ class Ring:
     def _write(self, columns: Sequence[Sequence[float]]) -> None:
         count = len(columns[0])
         first = (self._end - self._origin) % self._capacity
-        before_wrap = min(count, self._capacity - first)
+        before_wrap = self._capacity - first
         for column, values in zip(self._columns, columns, strict=True):
-            column[first : first + before_wrap] = array("d", values[:before_wrap])
-            if before_wrap < count:
+            if count <= before_wrap:
+                column[first : first + count] = array("d", values)
+            else:
+                column[first:] = array("d", values[:before_wrap])
                 column[: count - before_wrap] = array("d", values[before_wrap:])
         self._end += count
 

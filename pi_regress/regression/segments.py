@@ -41,6 +41,13 @@ class SegmentedWindow:
         """When the latest segment of a sliding window began."""
         return self._breaks[-1][1] if self._breaks else -inf
 
+    @property
+    def is_unbroken(self) -> bool:
+        """Whether every row is in the one segment."""
+        rows = self.rows
+        has_break = self._breaks and len(rows) and self.last_break > rows.oldest(0)
+        return not (has_break or rows.lasting_marks)
+
     def segments(self) -> list[range]:
         """The positions of each segment's rows. None is empty."""
         rows = self.rows
@@ -56,20 +63,22 @@ class SegmentedWindow:
             start = max(start, resumes)
         return found
 
-    def blocks(self, segments: Sequence[range]) -> list[Block]:
+    def blocks(self, segments: Sequence[range], *, as_one: bool = False) -> list[Block]:
         """Up to six blocks. Their edges depend only on the rows that are in the window now."""
-        edges = block_edges(segments[0].start, segments[-1].stop, on_marks=not self.rows.is_bounded)
+        start, stop = segments[0].start, segments[-1].stop
+        on_marks = not self.rows.is_bounded
+        edges = [start, stop] if as_one else block_edges(start, stop, on_marks=on_marks)
         if len(segments) == 1:
             return [{0: sums} for sums in self.rows.sums_between(edges)]
         cuts = sorted({*edges, *(end for each in segments for end in (each.start, each.stop))})
         pieces = dict(zip(cuts, self.rows.sums_between(cuts), strict=False))
         blocks = (
             {
-                number: pieces[max(start, segment.start)]
+                number: pieces[max(low, segment.start)]
                 for number, segment in enumerate(segments)
-                if segment.start < stop and start < segment.stop
+                if segment.start < high and low < segment.stop
             }
-            for start, stop in pairwise(edges)
+            for low, high in pairwise(edges)
         )
         return list(filter(None, blocks))
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import starmap
 from math import lcm
 from operator import mul
 
-from pi_regress.regression.exact import root, rounded
+from pi_regress.regression.exact import ratio, root
 from pi_regress.regression.goodness import Goodness
 from pi_regress.regression.sums import Shifts, Sums, Undetermined
 
@@ -60,14 +61,18 @@ class Solution(Goodness):
     @cached_property
     def exact(self) -> list[Fraction]:
         """The coefficients before rounding, intercept first."""
-        scale = self._determinant << self._shifts[-1]
-        offset = self._means[-1] * self._determinant - sum(map(mul, self._slopes, self._means))
-        slopes = zip(self._slopes, self._shifts, strict=False)
-        return [Fraction(offset, scale * self._size), *(Fraction(b << s, scale) for b, s in slopes)]
+        return list(starmap(Fraction, self.ratios()))
 
     @property
     def coefficients(self) -> list[float | None]:
-        return [rounded(coefficient) for coefficient in self.exact]
+        return list(starmap(ratio, self.ratios()))
+
+    def ratios(self) -> list[tuple[int, int]]:
+        """Each coefficient's numerator and denominator, which are slow to reduce."""
+        scale = self._determinant << self._shifts[-1]
+        offset = self._means[-1] * self._determinant - sum(map(mul, self._slopes, self._means))
+        slopes = zip(self._slopes, self._shifts, strict=False)
+        return [(offset, scale * self._size), *((b << s, scale) for b, s in slopes)]
 
     @property
     def std_errors(self) -> list[float | None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from pi_regress.regression.exact import rounded
+from pi_regress.regression.exact import ratio
 from pi_regress.regression.interval import jackknife_ci95, line_ci95
 from pi_regress.regression.segments import Block, without_each
 from pi_regress.regression.sums import Sums, Undetermined
@@ -71,7 +71,10 @@ class Terms(NamedTuple):
         return solution
 
     def coefficients(self, solution: Solution) -> list[float | None]:
-        return [rounded(b * f) for b, f in zip(solution.exact, self.factors, strict=True)]
+        pairs = zip(solution.ratios(), self.factors, strict=True)
+        return [
+            ratio(numerator * factor, denominator) for (numerator, denominator), factor in pairs
+        ]
 
     def slope_ci95(self, blocks: Sequence[Block]) -> float | None:
         """Half the width of the slope's 95% interval, per `per`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
 from pi_regress.times import Millis
@@ -14,6 +15,17 @@ Values = Mapping[str, Any]
 Points = Sequence[tuple[float, float]]
 Status = dict[str, Any]
 """The daemon's whole state as plain data: what `status --json` prints."""
+
+
+class Detail(IntEnum):
+    """How much of a report is worked out. Each costs several times as much as the one before."""
+
+    READING = 0
+    """The latest reading, as if the fit were still warming up."""
+    TREND = 1
+    """Also the slope and the scatter."""
+    FULL = 2
+    """Also the intervals and the forecast."""
 
 
 class FitInfo(NamedTuple):
@@ -51,6 +63,9 @@ class Plot(NamedTuple):
     """The fitted value after so many milliseconds, where x is time."""
 
 
+NO_PLOT = Plot()
+
+
 class FitReport(NamedTuple):
     """All that one fit says at one moment. Time is counted from then, in the fit's `per`."""
 
@@ -63,7 +78,7 @@ class FitReport(NamedTuple):
     """The likely and the least seconds to the target, however uncertain, for alarms."""
     scatter: float | None = None
     """The readings' spread about the fitted curve, in y's unit."""
-    plot: Plot = Plot()
+    plot: Plot = NO_PLOT
     level: float | None = None
     """The latest reading that is known not to be a spike."""
     is_confirming: bool = False
@@ -74,8 +89,11 @@ class FitReport(NamedTuple):
 
     def fields(self) -> dict[str, Any]:
         """Every field that this fit can have, as the log, `status` and MQTT name them."""
+        fields: dict[str, Any] = {"fit": self.fit.name, "state": self.state}
         get = self.values.get
-        return {"fit": self.fit.name, "state": self.state} | {k: get(k) for k in self.fit.keys}
+        for key in self.fit.keys:
+            fields[key] = get(key)
+        return fields
 
 
 class Report(NamedTuple):
@@ -91,6 +109,12 @@ class Event(NamedTuple):
     time: Millis
     name: str
     fields: Mapping[str, Any]
+
+
+def sure_half_life(values: Values) -> float | None:
+    """An exponential's half-life in seconds, unless its rate's interval includes zero."""
+    life: float | None = values.get("half_life_s")
+    return life if life and values["rate"] > (values["rate_ci95"] or 0) else None
 
 
 def is_certain(values: Values) -> bool:

@@ -33,13 +33,17 @@ def logfmt(fields: Mapping[str, object]) -> str:
     >>> print(logfmt({"slope": 1 / 3, "r2": None, "unit": 'in "Hg"/h'}))
     slope=0.3333333 unit="in \\"Hg\\"/h"
     """
-    return " ".join(
-        [
-            f"{key}={value + 0.0:.7g}" if type(value) is float else f"{key}={_text(value)}"
-            for key, value in fields.items()
-            if value is not None
-        ]
-    )
+    pairs = []
+    for key, value in fields.items():
+        if type(value) is float:
+            pairs.append(f"{key}={value + 0.0:.7g}")
+        elif type(value) is int:
+            pairs.append(f"{key}={value}")
+        elif isinstance(value, list):  # coefficients, whose every digit can matter
+            pairs.append(f"{key}={','.join('' if item is None else repr(item) for item in value)}")
+        elif value is not None:
+            pairs.append(f"{key}={_quoted(str(value))}")
+    return " ".join(pairs)
 
 
 def as_texts(fields: Mapping[str, object]) -> dict[str, str]:
@@ -49,12 +53,6 @@ def as_texts(fields: Mapping[str, object]) -> dict[str, str]:
 
 def _unquoted(pairs: list[tuple[str, str]]) -> dict[str, str]:
     return {key: json.loads(text) if text[0] == '"' else text for key, text in pairs}
-
-
-def _text(value: object) -> str:
-    if isinstance(value, list):  # coefficients, whose every digit can matter
-        return ",".join("" if item is None else repr(item) for item in value)
-    return str(value) if type(value) is int else _quoted(str(value))
 
 
 @lru_cache(1024)

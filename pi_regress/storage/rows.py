@@ -155,7 +155,7 @@ def _stretch(text: str, values: int, convert: Convert) -> Stretch:
         or joined[10::24] + joined[23::24] != "T" * count + "Z" * count
     ):
         raise ValueError("not rows of one state of the clock")
-    times = list(map(round, map(mul, seconds, repeat(SECOND))))
+    times = list(map(float.__round__, map(mul, seconds, repeat(float(SECOND)))))
     if times != sorted(times):
         return _stretch("".join(sorted(text.splitlines(keepends=True))), values, convert)
     clock = ClockState(round(offsets[0] * SECOND), tail[1] == "set")

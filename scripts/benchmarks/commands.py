@@ -68,6 +68,11 @@ def a_million_stored_rows(folder):
         )
         replay = cost(*OURS, "replay", "--config", other)
         compare(f"replay, a line every {every}", replay.cpu, baseline, "s", "the csv module")
+    for condition in ("value_above: 1012", "slope_below: -0.2"):
+        alarms = f"\nalarms: {{a: {{fit: p, {condition}}}}}"
+        other.write_text(text.replace("400d", "3h") + alarms)
+        replay = cost(*OURS, "replay", "--config", other, repeats=1)
+        compare(f"replay with {condition}", replay.cpu, baseline, "s", "the csv module")
     process, restore = until_restored(path)
     process.kill()
     compare("restore", restore.cpu, baseline, "s", "the csv module")

@@ -76,6 +76,18 @@ def test_neither_batches_nor_estimates_change_its_answer(spec):
     assert values(model) == values(model) == values(updated(spec))
 
 
+@pytest.mark.parametrize("segments", [1, 2])
+def test_leaving_out_the_intervals_changes_nothing_that_an_alarm_reads(spec, segments):
+    model = updated(spec, (0, COUNT - 50))
+    if segments > 1:
+        model.begin_segment(1000 * (COUNT - 50))
+    updated(spec, (COUNT - 50, COUNT), model)
+    quick, full = (model.estimate(1000 * COUNT, with_intervals=each) for each in (False, True))
+    assert quick.scatter == full.scatter
+    for key in ("slope", "class", "n"):
+        assert quick.values.get(key) == full.values.get(key)
+
+
 def test_it_comes_back_from_its_saved_state(spec):
     before, after = updated(spec, (0, 120)), updated(spec, ())
     before.begin_segment(120_000)

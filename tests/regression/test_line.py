@@ -2,10 +2,14 @@ import math
 import random
 import tracemalloc
 from fractions import Fraction
+from itertools import pairwise
 
 import pytest
 
 from pi_regress import RollingLine
+from pi_regress.regression.blocks import block_edges
+from pi_regress.regression.interval import line_ci95
+from pi_regress.regression.sums import Sums
 
 
 def rational_fit(points):
@@ -85,6 +89,36 @@ def test_any_window_matches_fractions_however_often_it_is_asked(kind, seed):
             assert_exact(fit, inside)
             assert_exact(lazy.fit(), inside)
             assert fit is None or fit.ci95 == lazy.fit().ci95
+
+
+@pytest.mark.parametrize("asked_at", range(1, 52, 5))
+def test_a_window_that_was_asked_while_it_filled_is_right_once_it_slides(asked_at):
+    points = [(i, i * i % 7) for i in range(55)]
+    line = filled(points[:asked_at], samples=50)
+    line.fit()
+    for count, point in enumerate(points[asked_at:], asked_at + 1):
+        line.add(*point)
+        if count > 50:
+            assert_exact(line.fit(), points[count - 50 : count])
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("kind", ["samples", "span"])
+def test_the_steady_interval_is_that_of_six_equal_blocks_of_the_rows(kind, seed):
+    rng = random.Random(seed)
+    size = [3, 5, 47, 130, 400, 1000][seed]
+    line, points, compared = RollingLine(**{kind: size}), [], 0
+    while len(points) < 4000:
+        for _ in range(rng.choice([1, 2, 10, 10, 90])):
+            y = rng.choices([rng.gauss(0, 1), 10 ** rng.uniform(-30, 3)], [500, 1])[0]
+            points.append((len(points) + rng.random() / 10, y))
+            line.add(*points[-1])
+        if (fit := line.fit()) and fit.n > 2:
+            xs, ys = zip(*points[-fit.n :], strict=True)
+            blocks = [Sums.of([xs[a:b], ys[a:b]]) for a, b in pairwise(block_edges(0, fit.n))]
+            assert line.steady_ci95(fit) == line_ci95(*Sums.aligned(blocks))
+            compared += 1
+    assert compared > 100
 
 
 def test_a_fit_does_not_change_when_the_window_moves_on():
