@@ -5,7 +5,7 @@ from textwrap import wrap
 
 from pi_regress.config.values import AlarmConfig
 from pi_regress.report.numbers import UNDEFINED, number, r_squared
-from pi_regress.report.report import FitReport
+from pi_regress.report.report import FitReport, sure_half_life
 from pi_regress.report.wording import wait_range
 from pi_regress.times import SECOND, format_duration
 
@@ -132,7 +132,7 @@ class Layout:
     def _progress(self, report: FitReport) -> str:
         if report.remaining:
             return f"{format_duration(max(report.remaining, SECOND))} to go"
-        if half_life := report.get("half_life_s"):
+        if half_life := sure_half_life(report.values):
             return self._first([f"half-life {format_duration(half_life * SECOND)}"])
         return "warming up" if report.state == "warming" else ""
 

@@ -8,7 +8,7 @@ from math import ceil, floor, log
 from typing import Any
 
 from pi_regress.report.numbers import number
-from pi_regress.report.report import Status
+from pi_regress.report.report import Status, sure_half_life
 from pi_regress.times import DAY, HOUR, MINUTE, SECOND, UNITS, format_duration
 
 Fit = dict[str, Any]
@@ -107,10 +107,17 @@ def remarks_on(fit: Fit, now: datetime | None, zone: tzinfo | None = None) -> It
         yield "the run's first samples have been deleted, so these numbers cover only the rest"
     if equation := equation_of(fit):
         yield equation
+        if fit["slope"] is None and fit["rmse"] is not None:  # a curve is judged by this instead
+            yield f"typical miss (rmse): {number(fit['rmse'], 2)} {fit['value_unit']}".rstrip()
 
 
 def shape_of(fit: Fit) -> Iterator[str]:
-    """An exponential's rate and end level."""
+    """An exponential's rate and end level.
+
+    >>> fit = {"rate": 2.001, "rate_ci95": 0.5, "per": "h", "half_life_s": 1248}
+    >>> [*shape_of(fit), *shape_of(fit | {"rate_ci95": 3.1})]
+    ['rate 2.001 ±0.50 /h, τ 30 min, half-life 21 min', 'rate 2.001 ±3.1 /h']
+    """
     if fit.get("rate") is not None:
         yield _rate(fit)
     if fit.get("baseline_ci95") is not None:
@@ -177,8 +184,7 @@ def forecast_of(fit: Fit, now: datetime | None, zone: tzinfo | None = None) -> s
 
 def _rate(fit: Fit) -> str:
     text = f"rate {number(fit['rate'], 4)} ±{number(fit['rate_ci95'], 2)} /{fit['per']}"
-    life = fit["half_life_s"]
-    if not life:
+    if not (life := sure_half_life(fit)):
         return text
     tau = format_duration(life / log(2) * SECOND)
     return f"{text}, τ {tau}, half-life {format_duration(life * SECOND)}"
