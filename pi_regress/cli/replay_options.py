@@ -53,14 +53,15 @@ def chosen_replays(
     for option in (*options.FOR_TABLES, "column", "by"):
         if getattr(arguments, option, None):
             raise InputError(f"--{option} cannot apply without a table; give SENSOR=FILE")
-    yield None, *sources.from_record(config, config.log.every)
+    yield None, *sources.from_record(config, config.log.every, end=options.time_range(arguments)[1])
 
 
 def items_in_range(
     replay: Replay, first: Position, arguments: Namespace
 ) -> Iterator[tuple[Report | Event, ClockState]]:
     """Each report and event between --from and --to, and a last report where the record ends."""
-    (start, end), reported = options.time_range(arguments), None
+    start, end = replay.wanted = options.time_range(arguments)
+    reported = None
 
     def everything() -> Iterator[Report | Event]:
         yield from filter(None, replay.play())

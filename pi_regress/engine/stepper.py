@@ -44,10 +44,20 @@ class Stepper:
         return [event._replace(time=uptime) for event in self.engine.advance(uptime + shift)]
 
     def update(
-        self, batch: Sequence[Samples], commands: Sequence[Command], until: Millis
+        self,
+        batch: Sequence[Samples],
+        commands: Sequence[Command],
+        until: Millis,
+        *,
+        reports: bool = True,
     ) -> Iterator[Report | Event]:
-        """Go on to `until`, which nothing in `batch` or `commands` comes after."""
+        """Go on to `until`, which nothing in `batch` or `commands` comes after.
+
+        `reports` says whether they are wanted. Where they are not, some may still come.
+        """
         engine, shift = self.engine, self.shift
+        # Without reports, alarms would be checked all through a silence of any length.
+        report_every = self._report_every if reports or self._checks_alarms else None
         waiting = deque(command for command in commands if command.kind in FOR_A_FIT)
         fed = [0] * len(batch)
         if shift:
@@ -58,7 +68,7 @@ class Stepper:
             return [s.times[index] - shift for s, index in pairs if index < len(s.times)]
 
         while True:
-            report_at, check_at = self._next_multiple(self._report_every), inf
+            report_at, check_at = self._next_multiple(report_every), inf
             if self._checks_alarms:
                 check_at = self._next_multiple(self._longest_unchecked)
                 if self._check_step < self._longest_unchecked:
@@ -79,7 +89,7 @@ class Stepper:
                 engine.check_alarms(stop + shift)
             yield from self._events_until(stop)
             self.now = max(self.now, stop)
-            if stop == report_at:
+            if stop == report_at and (reports or not due):
                 yield (report := self.report_all())
                 if not due and all(fit.state in ("stale", "done") for fit in report.fits):
                     self._skip_to(min([until, *coming(), *(each.time for each in waiting)]))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 
 from pi_regress.engine.stepper import Stepper
 from pi_regress.inputs import FOR_A_FIT, Gap, Kind
@@ -37,6 +38,10 @@ class Replay:
         self._clocks: list[Stamp] = []
         self.boot: int | None = None
         self.rows = 0
+        self.wanted = -inf, inf
+        """The wall times between which reports are wanted. Outside, most are not worked out."""
+        self.last = END
+        """Nothing after this position is wanted."""
         for stamp, command in commands:
             fit = stepper.engine.fit_called(command.subject)
             if fit and command.kind in FOR_A_FIT and stamp.position.boot < first_boot:
@@ -60,7 +65,7 @@ class Replay:
 
     def play(self, limit: Position = END) -> Iterator[Report | Event | None]:
         """Go through what is stored up to `limit`. None marks a good moment to pause."""
-        commands = self._commands
+        commands, limit = self._commands, min(limit, self.last)
         while (first := self._next_row()) and first.position <= limit:
             boot, uptime = first.position
             is_start = bool(commands) and commands[0].stamp is first and _is_start(commands[0])
@@ -80,7 +85,8 @@ class Replay:
             self._clocks = sorted(self._clocks[-1:] + stamps)
             self.rows += sum(len(stored.stretch.times) for stored in batch)
             samples = [stored.samples for stored in batch]
-            yield from self.stepper.update(samples, [each.command for each in due], until)
+            obeyed, is_wanted = [each.command for each in due], self._is_wanted(until)
+            yield from self.stepper.update(samples, obeyed, until, reports=is_wanted)
             yield None
 
     def start(self, position: Position) -> list[Event]:
@@ -94,6 +100,10 @@ class Replay:
         """The wall clock as it stood at the moment of an item that `play` has just given."""
         index = bisect_right(self._clocks, uptime, key=lambda stamp: stamp.position.uptime)
         return self._clocks[max(0, index - 1)].clock
+
+    def _is_wanted(self, until: Millis) -> bool:
+        offsets, (start, end) = [stamp.clock.offset for stamp in self._clocks], self.wanted
+        return self.stepper.now + min(offsets) <= end and start <= until + max(offsets)
 
     def _next_row(self) -> Stamp | None:
         row, command = self._merge.next_row(), self._commands[0].stamp if self._commands else None

@@ -1,6 +1,7 @@
 """A replay from the beginning: of the whole record, or of tables that stand in for sensors."""
 
 from collections.abc import Iterable, Iterator
+from math import inf
 
 from pi_regress.config.values import Config
 from pi_regress.engine.engine import Engine
@@ -13,11 +14,14 @@ from pi_regress.recovery.timeline import Timeline
 from pi_regress.storage.commands import StoredCommand, stored_commands
 from pi_regress.storage.history import History, StoredSamples
 from pi_regress.storage.rows import Position, Stamp
-from pi_regress.times import Millis
+from pi_regress.times import Millis, timestamp
 
 
-def from_record(config: Config, report_every: Millis) -> tuple[Replay, Position]:
-    """The replay, and the first stored sample, before which it has nothing to say."""
+def from_record(config: Config, report_every: Millis, end: float = inf) -> tuple[Replay, Position]:
+    """The replay, and the first stored sample, before which it has nothing to say.
+
+    It may stop once the wall clock has passed `end` for good.
+    """
     history, commands = History(config), stored_commands(config.log.dir)
     if not (firsts := list(filter(None, map(history.first_row, config.sensors)))):
         problem = f"{config.log.dir} holds no samples of this configuration's sensors"
@@ -35,6 +39,10 @@ def from_record(config: Config, report_every: Millis) -> tuple[Replay, Position]
         _stepper(config, report_every), streams, commands, timeline, first.position.boot
     )
     replay.note_deleted_rows(history, first)
+    if end < inf:
+        day = timestamp(int(end))[:10]
+        stored = filter(history.files_of, config.sensors)
+        replay.last = max(history.end_of_day(sensor, day) for sensor in stored)
     return replay, first.position
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,6 +78,11 @@ class History:
                     stretch = stretch.rows(bisect_right(stretch.times, reached.uptime))
                 reached = stretch.last.position
                 yield StoredSamples(name, channels, stretch)
+
+    def end_of_day(self, sensor: str, day: str) -> Position:
+        """A position after which the sensor has no rows of that day or before, by any clock."""
+        later = takewhile(lambda file: file.path.name[:10] > day, reversed(self.files_of(sensor)))
+        return min((file.first.position for file in later), default=END)
 
     def turning_points(self, boot: int) -> list[Stamp]:
         """Rows of one boot, among them its last, and its first and last with a trusted clock."""
