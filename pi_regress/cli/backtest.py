@@ -33,6 +33,8 @@ def run(arguments: Namespace) -> None:
     }
     if not cards and not engine.alarms:
         raise InputError("there is nothing to test: give a fit a `target`, or add an alarm")
+    for name in infos.keys() - cards.keys() - {each.config.fit for each in engine.alarms.values()}:
+        engine.drop_fit(name)
     restarts: dict[str, list[str]] = {name: [] for name in infos}
     alarms: dict[str, list[dict[str, str | None]]] = {name: [] for name in engine.alarms}
     for item, clock in replay_options.items_in_range(replay, first, arguments):

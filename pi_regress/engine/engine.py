@@ -67,6 +67,10 @@ class Engine:
         """In any letter case, since the record may be older than the present spelling."""
         return self._fits_by_folded_name.get(name.casefold())
 
+    def drop_fit(self, name: str) -> None:
+        """Spend no more time on a fit, which no alarm may watch."""
+        del self.fits[name], self._fits_by_folded_name[name.casefold()]
+
     def advance(self, now: Millis) -> list[Event]:
         """End the runs that are due, and return what has happened since the last call."""
         for fit in self.fits.values():

@@ -256,6 +256,19 @@ def test_backtest_scores_a_straight_line_as_right_and_lists_the_alarm(table):
     assert "100 was reached once" in text and "Alarm a fired once" in text and "└──" in text
 
 
+def test_backtest_keeps_a_fit_that_only_an_alarm_watches(rig, cli, tmp_path):
+    rows = (f"{t},{500 - t}\n" for t in range(450))
+    (file := tmp_path / "t.csv").write_text("time,temperature\n" + "".join(rows))
+    fit = "y: s.temperature, window: 100s"
+    rig.configure(
+        "sensors: {s: {driver: tmp102}}\nalarms: {low: {fit: Watched, value_below: 200}}\n"
+        f"fits: {{Idle: {{{fit}}}, Watched: {{{fit}}}, aimed: {{{fit}, target: 100}}}}"
+    )
+    found = json.loads(cli("backtest", "--json", "--config", rig.config_file, f"s={file}").out)
+    assert [*found["fits"]] == ["aimed"] and found["fits"]["aimed"]["reached"] == 1
+    assert [parse_timestamp(spell["on"]) for spell in found["alarms"]["low"]] == [301_000]
+
+
 def test_backtest_does_not_judge_what_a_refill_cut_short(table):
     ys = noisy(lambda t: 500 - t + 300 * (t >= 300), 400)
     out = table(
