@@ -2,9 +2,9 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
-from time import gmtime, strftime, time
+from time import time
 
 Millis = int
 
@@ -13,7 +13,10 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 UNITS = {"ms": 1, "s": SECOND, "min": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
+EARLIEST = -62_135_596_800_000  # the year 1
 
+_EPOCH, _ONE_MINUTE = datetime(1970, 1, 1), timedelta(minutes=1)
+_YEAR_9999 = 253_370_764_800_000
 _SPELLINGS = {
     "ms": "ms msec millisecond milliseconds",
     "s": "s sec secs second seconds",
@@ -59,6 +62,8 @@ def timestamp(unix: Millis) -> str:
     """
     >>> timestamp(1798868710042)
     '2027-01-02T05:45:10.042Z'
+    >>> timestamp(parse_moment("9999999d")), timestamp(parse_moment("2100-01-01"))
+    ('0001-01-01T00:00:00.000Z', '2100-01-01T00:00:00.000Z')
     """
     minute, rest = divmod(unix, MINUTE)
     return f"{_minute(minute)}{rest / SECOND:06.3f}Z"
@@ -66,7 +71,16 @@ def timestamp(unix: Millis) -> str:
 
 @lru_cache(maxsize=2)
 def _minute(minute: int) -> str:
-    return strftime("%Y-%m-%dT%H:%M:", gmtime(minute * 60))
+    # Not with gmtime, which stops at 2038 on 32-bit Bookworm.
+    return (_EPOCH + minute * _ONE_MINUTE).isoformat()[:17]
+
+
+def day_at(time: float) -> str:
+    """
+    >>> day_at(-float("inf")), day_at(1798868710042.5), day_at(1e300)
+    ('1970-01-01', '2027-01-02', '9999-01-01')
+    """
+    return timestamp(int(min(max(time, 0), _YEAR_9999)))[:10]
 
 
 def parse_timestamp(text: str) -> Millis:
@@ -81,7 +95,7 @@ def parse_moment(text: str, *, is_end: bool = False, zone: tzinfo | None = None)
     its whole day.
     """
     with suppress(ValueError):
-        return round(time() * SECOND) - parse_duration(text)
+        return max(EARLIEST, round(time() * SECOND) - parse_duration(text))
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:

@@ -6,11 +6,9 @@ from contextlib import suppress
 
 from pi_regress.config.values import Channel, Config
 from pi_regress.storage.sample_file import sensor_folders
-from pi_regress.times import timestamp
 
 FOLDER = "summaries"
 FORMAT = 1
-_YEAR_9999 = 253_370_764_800_000
 
 
 def sample_files(config: Config, sensor: str) -> dict[str, str]:
@@ -27,14 +25,6 @@ def sample_files(config: Config, sensor: str) -> dict[str, str]:
 def day_of(sample_path: str) -> str:
     """The date that the clock showed for all of that file's rows."""
     return sample_path.rpartition("/")[2][:10]
-
-
-def day_at(time: float) -> str:
-    """
-    >>> day_at(-float("inf")), day_at(1798868710042.5), day_at(1e300)
-    ('1970-01-01', '2027-01-02', '9999-01-01')
-    """
-    return timestamp(int(min(max(time, 0), _YEAR_9999)))[:10]
 
 
 def summary_path(config: Config, channel: Channel, sample_path: str) -> str:

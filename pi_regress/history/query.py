@@ -12,7 +12,7 @@ from pi_regress.config.values import Channel, Config
 from pi_regress.errors import PiRegressError
 from pi_regress.history.cuts import Bucket as Bucket
 from pi_regress.history.cuts import blocks_of, buckets_of
-from pi_regress.history.paths import day_at, day_of, sample_files, signature_of, summary_path
+from pi_regress.history.paths import day_of, sample_files, signature_of, summary_path
 from pi_regress.history.reader import Reader
 from pi_regress.history.store import Outdated
 from pi_regress.history.summary import Summary
@@ -21,7 +21,7 @@ from pi_regress.regression.interval import line_ci95
 from pi_regress.regression.line import LineFit
 from pi_regress.storage.history import History
 from pi_regress.storage.rows import BEGINNING, Position
-from pi_regress.times import Millis
+from pi_regress.times import Millis, day_at
 
 
 class Overview(NamedTuple):

@@ -14,7 +14,7 @@ from pi_regress.recovery.timeline import Timeline
 from pi_regress.storage.commands import StoredCommand, stored_commands
 from pi_regress.storage.history import History, StoredSamples
 from pi_regress.storage.rows import Position, Stamp
-from pi_regress.times import Millis, timestamp
+from pi_regress.times import Millis, day_at
 
 
 def from_record(config: Config, report_every: Millis, end: float = inf) -> tuple[Replay, Position]:
@@ -39,10 +39,8 @@ def from_record(config: Config, report_every: Millis, end: float = inf) -> tuple
         _stepper(config, report_every), streams, commands, timeline, first.position.boot
     )
     replay.note_deleted_rows(history, first)
-    if end < inf:
-        day = timestamp(int(end))[:10]
-        stored = filter(history.files_of, config.sensors)
-        replay.last = max(history.end_of_day(sensor, day) for sensor in stored)
+    stored = filter(history.files_of, config.sensors)
+    replay.last = max(history.end_of_day(sensor, day_at(end)) for sensor in stored)
     return replay, first.position
 
 

@@ -191,7 +191,14 @@ def _rate(fit: Fit) -> str:
 
 
 def _moment(now: datetime, wait: float, likely: float, zone: tzinfo | None) -> str:
-    """A local date and time, with no more precision than a forecast of that length has."""
+    """A local date and time, with no more precision than a forecast of that length has.
+
+    >>> noon, years = datetime.fromisoformat("2027-01-02T12:00Z"), 40 * YEAR / SECOND
+    >>> _moment(noon, years, years, None)[-8:]
+    'Jan 2067'
+    """
+    if wait * SECOND > YEAR:  # 32-bit Bookworm has no local time beyond 2038
+        zone = now.astimezone(zone).tzinfo
     then = (now + timedelta(seconds=wait)).astimezone(zone)
     day = f"{then:%a} {then.day} {then:%b}" + f" {then.year}" * (wait * SECOND > 300 * DAY)
     if likely * SECOND > 72 * HOUR:

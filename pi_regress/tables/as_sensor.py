@@ -16,7 +16,7 @@ from pi_regress.tables.reader import Reader, refuse_absent_values, refuse_idle_h
 from pi_regress.tables.rows import Lines
 from pi_regress.tables.series import SeriesCheck
 from pi_regress.tables.table import Column, Table
-from pi_regress.times import SECOND, UNIT_NAMES, UNITS
+from pi_regress.times import EARLIEST, SECOND, UNIT_NAMES, UNITS
 
 ROWS_AT_ONCE = 4096
 TIME = "time"
@@ -80,7 +80,7 @@ class TableSensor:
         for batch in reader:
             values = batch.values
             values[:, 0] *= _milliseconds_in(time, reader.unit(time))
-            values[np.abs(values[:, 0]) > 1e14, 0] = np.nan  # past any calendar
+            values[np.abs(values[:, 0]) > -EARLIEST, 0] = np.nan  # past any calendar
             skipped += batch.lines[np.isnan(values).any(axis=1)].tolist()
             is_wanted = (values[:, 0] >= start) & (values[:, 0] <= end)
             if self._check:
