@@ -54,7 +54,8 @@ class Ring:
         self._end += count
 
     def _grow(self, keep_from: int, capacity: int) -> None:
-        spare = array("d", [0.0]) * (capacity - (self._end - keep_from))
         for index, column in enumerate(self._columns):
-            self._columns[index] = self._slice(column, keep_from, self._end) + spare
+            kept = self._slice(column, keep_from, self._end)
+            self._columns[index] = array("d", [0.0]) * capacity
+            self._columns[index][: len(kept)] = kept
         self._origin, self._capacity = keep_from, capacity

@@ -13,6 +13,7 @@ from pi_regress.regression.ring import Ring
 from pi_regress.regression.sums import Sums, Totals
 
 BATCH = 256  # rows that may wait in the ring before they are summed
+RESERVE_AT = 16  # a window that is a sixteenth full takes all the memory that it will need
 MOST_MARKS = 128
 BLOATED_BITS = 500  # per power of x; only values like 1e-300 make totals this long
 
@@ -220,6 +221,15 @@ class Window(Ring):
         keep_from = self._removed[0] if self.is_bounded else self._end
         needed = self._end - keep_from + count
         if needed + BATCH // 2 > self._capacity:
-            roomy = min(needed + needed // 16, max(needed, self._samples or inf))
+            # Growing by small steps all the way would leave the heap full of outgrown copies.
+            full = self._rows_when_full()
+            roomy = max(needed, full) if full <= RESERVE_AT * needed else needed + needed // 16
             self._grow(keep_from, int(roomy) + BATCH)
         self._full_at = keep_from + self._capacity
+
+    def _rows_when_full(self) -> float:
+        """For a span it is an estimate from the rows so far, with a margin. Infinite if unknown."""
+        if self._span is None or len(self) < BATCH:
+            return self._samples or inf
+        covered = self._value(0, self._end - 1) - self.oldest(0)
+        return 1.03 * len(self) * self._span / covered if covered else inf
