@@ -43,13 +43,15 @@ class LineFit(Goodness):
         self.n = n = n - gone
         self._sx = sx = sx - gone_x
         self._sy = sy = sy - gone_y
-        self.xx = xx = n * (sxx - gone_xx) - sx * sx
-        self.xy = xy = n * (sxy - gone_xy) - sx * sy
-        self._yy = yy = n * (syy - gone_yy) - sy * sy
+        sxx, sxy, syy = sxx - gone_xx, sxy - gone_xy, syy - gone_yy
+        self.xx = xx = n * sxx - sx * sx
+        self.xy = xy = n * sxy - sx * sy
+        self._yy = yy = n * syy - sy * sy
         # Nearly every caller reads these three, and a property costs as much as working one out.
         x_shift, y_shift = shifts
-        self.slope = ratio(xy << x_shift, xx << y_shift)
-        self.intercept = ratio(sy * xx - sx * xy, n * xx << y_shift)
+        divisor = xx << y_shift
+        self.slope = ratio(xy << x_shift, divisor)
+        self.intercept = ratio(sy * sxx - sx * sxy, divisor)
         self.r2 = xy * xy / (xx * yy) if xx and yy else None
 
     @classmethod

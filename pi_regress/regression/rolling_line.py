@@ -1,6 +1,6 @@
 """A window for a straight line: the case that is worth unrolling."""
 
-from math import inf, isfinite, trunc
+from math import floor, inf, isfinite
 
 from pi_regress.regression.blocks import BLOCKS, block_edges
 from pi_regress.regression.interval import steady_ci95
@@ -38,7 +38,7 @@ class RollingLine(Window):
         if end >= self._full_at:
             self._make_room(1)
         xs, ys = self._columns
-        slot = (end - self._origin) % self._capacity
+        slot = end - self._origin
         xs[slot] = x
         ys[slot] = y
         self._end = end + 1
@@ -69,8 +69,8 @@ class RollingLine(Window):
             first = (position - origin) % capacity - capacity
             try:
                 for slot in range(first, first + edge - position):
-                    sx += trunc(xs[slot] * x_scale)
-                    sy += trunc(ys[slot] * y_scale)
+                    sx += floor(xs[slot] * x_scale)
+                    sy += floor(ys[slot] * y_scale)
             except (OverflowError, ValueError):  # the scale does not fit a float
                 return None
             edges.append((edge, sx, sy))
@@ -97,10 +97,10 @@ class RollingLine(Window):
         if not (scaled_x.is_integer() and scaled_y.is_integer()):
             return False
         try:
-            old_x, old_y = trunc(xs[slot - samples] * x_scale), trunc(ys[slot - samples] * y_scale)
+            old_x, old_y = floor(xs[slot - samples] * x_scale), floor(ys[slot - samples] * y_scale)
         except OverflowError:
             return False
-        x, y = trunc(scaled_x), trunc(scaled_y)
+        x, y = floor(scaled_x), floor(scaled_y)
         self._added = end, sx + x, sy + y, sxx + x * x, sxy + x * y, syy + y * y
         (count, sx, sy, sxx, sxy, syy), x, y = removed, old_x, old_y
         self._removed = count + 1, sx + x, sy + y, sxx + x * x, sxy + x * y, syy + y * y
@@ -117,8 +117,8 @@ class RollingLine(Window):
             scaled_y = ys[slot] * y_scale
             if not (scaled_x.is_integer() and scaled_y.is_integer()):
                 return super()._advance(totals, stop)
-            x = trunc(scaled_x)
-            y = trunc(scaled_y)
+            x = floor(scaled_x)
+            y = floor(scaled_y)
             sx += x
             sy += y
             sxx += x * x

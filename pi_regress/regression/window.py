@@ -226,6 +226,8 @@ class Window(Ring):
             roomy = max(needed, full) if full <= RESERVE_AT * needed else needed + needed // 16
             self._grow(keep_from, int(roomy) + BATCH)
         self._full_at = keep_from + self._capacity
+        # Each position up to there, less this origin, is an index (negative before the wrap).
+        self._origin = self._end + (self._origin - self._end) % self._capacity
 
     def _rows_when_full(self) -> float:
         """For a span it is an estimate from the rows so far, with a margin. Infinite if unknown."""
