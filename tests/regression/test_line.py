@@ -198,6 +198,18 @@ def test_the_ring_holds_sixteen_bytes_a_sample(window, budget):
     assert held < 30_000 * budget + 60_000
 
 
+@pytest.mark.parametrize("window", [{"samples": 80_000}, {"span": 80_000}])
+def test_a_window_takes_its_memory_early_and_then_no_more(window):
+    line, held = RollingLine(**window), []
+    tracemalloc.start()
+    for start in range(0, 100_000, 10_000):
+        for x in range(start, start + 10_000):
+            line.add(x, 1.0)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert max(held) - min(held) < 60_000
+
+
 @pytest.mark.parametrize("steady_x", [True, False])
 def test_the_interval_holds_the_true_slope_under_wandering_noise(steady_x):
     rng, hits = random.Random(5), 0
