@@ -94,6 +94,13 @@ def test_a_series_of_words_does_not_stop_the_others(fit):
     assert (by["door"], by["loft"]["slope"], by["cellar"]["skipped"]) == (None, 6, 0)
 
 
+@pytest.mark.parametrize("typed", ["2.5", "2.500", "2,5"])
+def test_where_finds_a_decimal_however_it_is_written(fit, typed):
+    doses = ["2.5", "2.50", "25", "2.500", "2.05", "2.5"]
+    content = "x,y,dose\n" + "".join(f"{x},{x * x},{dose}\n" for x, dose in enumerate(doses))
+    assert fit(content, "x", "y", "--where", f"dose={typed}")["n"] == 4
+
+
 def test_where_takes_several_values_and_names_an_unknown_one(fit, replay):
     content = table(two_series())
     both = ("--where", "place=loft", "--where", "place=cellar", "--pool")
