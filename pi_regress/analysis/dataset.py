@@ -35,6 +35,7 @@ class Dataset:
         self.files = [source.name for source in sources]
         self.variables: list[Variable] = like.variables if like else []
         self.n = self.skipped = 0
+        self._undefined = 0  # skipped rows that have every value
         self._empty = ""
         self.first_skipped: tuple[str, int] | None = None
         """The file and the line."""
@@ -71,7 +72,9 @@ class Dataset:
             return ""
         file, line = self.first_skipped
         where = f"line {line}" if len(self.files) == 1 else f"{file}, line {line}"
-        return f"{self.skipped:,} skipped for a missing or broken value, the first at {where}"
+        causes = ["a missing or broken value"] * (self.skipped > self._undefined)
+        causes += ["a value at which the curve or formula is undefined"] * bool(self._undefined)
+        return f"{self.skipped:,} skipped for {' or '.join(causes)}, the first at {where}"
 
     @property
     def term_names(self) -> list[str]:
@@ -148,6 +151,7 @@ class Dataset:
         reader = Reader(table, [*kept, *inputs], request.selection, encoders)
         for batch in reader:
             values, rows = batch.values, cast("Lines | slice", slice(None))
+            is_whole = ~np.isnan(values).any(axis=1) if derived or request.holds else np.False_
             if derived:
                 by_column = dict(zip(inputs, values[:, len(kept) :].T, strict=True))
                 values = self._with_formulas(values[:, : len(kept)], derived, by_column)
@@ -159,10 +163,12 @@ class Dataset:
                 is_wanted = ~((values[:, -1] < start) | (values[:, -1] > end))
                 is_bad = np.isnan(values).any(axis=1) & is_wanted
                 self.skipped += int(is_bad.sum())
+                self._undefined += int((is_undefined := is_bad & is_whole).sum())
                 if self.skipped and not self.first_skipped:
                     row = int(is_bad.argmax())
                     self.first_skipped = table.name, int(batch.lines[row])
-                    self._empty = kept[int(np.isnan(values[row]).argmax())].name
+                    if not is_undefined[row]:
+                        self._empty = kept[int(np.isnan(values[row]).argmax())].name
                 rows = np.flatnonzero(is_wanted & ~is_bad)
                 values = values[rows, : len(columns)]
             if time is not None:

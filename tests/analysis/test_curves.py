@@ -177,6 +177,14 @@ def test_a_prediction_names_the_formula_that_it_is_at_and_says_where_there_is_no
     assert "At -1: the model has no value there\nAt 2: 6, and" in power
 
 
+@pytest.mark.parametrize("options", [("--x", "x", "--model", "power"), ("--x", "1/x")])
+def test_rows_outside_a_domain_are_not_called_broken(cli, table, options):
+    rows, undefined = [(0, 9), (1, 12), (2, 6), (3, 4), (4, 3)], "a value at which the curve"
+    assert f"1 skipped for {undefined}" in cli("fit", table(rows), "--y", "y", *options).out
+    both = cli("fit", table([*rows, (5, "")]), "--y", "y", *options).out
+    assert f"2 skipped for a missing or broken value or {undefined}" in both
+
+
 def test_an_interval_of_hundreds_has_no_exponent(cli, table):
     path = table([(x, 1000 * x + 900 * (x % 3)) for x in range(12)])
     margin = cli("fit", path, "--x", "x", "--y", "y").out.split("± ")[1].split()[0]
