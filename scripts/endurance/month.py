@@ -1,3 +1,4 @@
+import gc
 from collections import Counter
 from pathlib import Path
 
@@ -16,6 +17,7 @@ def main(folder):
 
     def note_memory():
         rig.journal.clear()
+        gc.collect()  # the daemons that have ended: on a Pi, their memory goes with their process
         memory[int(rig.clock.elapsed // DAY)] = resident_megabytes()
 
     soak(rig, 30 * DAY, calm=3600, seed=1, pace=20, after_each=note_memory)
