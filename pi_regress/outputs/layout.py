@@ -5,7 +5,7 @@ from textwrap import wrap
 
 from pi_regress.config.values import AlarmConfig
 from pi_regress.report.numbers import UNDEFINED, number, r_squared
-from pi_regress.report.report import FitReport, sure_half_life
+from pi_regress.report.report import FitReport, is_certain, sure_half_life
 from pi_regress.report.wording import wait_range
 from pi_regress.times import SECOND, format_duration
 
@@ -94,7 +94,7 @@ class Layout:
             tails = [format_duration(max(report.remaining, SECOND)).replace(" ", "")]
         per = "/" + fit.slope_unit.rpartition("/")[2] if "/" in fit.slope_unit else ""
         slopes = list(self._slopes(report, arrow))
-        forms = [(slope + per, tail) for slope in slopes for tail in tails]
+        forms = [(slope + per + _doubt(report), tail) for slope in slopes for tail in tails]
         if slopes and fit.headline == "slope" and report.get("slope") is not None:
             gap = " " * fit.slope_unit[:1].isalpha()
             forms.insert(0, (slopes[0] + gap + fit.slope_unit, tails[0]))
@@ -111,7 +111,8 @@ class Layout:
             unit, ci95 = f"/{fit.per}", report.get("rate_ci95")
         units = (unit if unit.startswith("/") else f" {unit}", unit)
         exact = [f"{s}±{number(ci95, 2)}{u}" for s in slopes[:2] for u in units if ci95 is not None]
-        return self._first([*exact, *(slope + u for slope in slopes for u in units), *slopes])
+        plain = [*(slope + u for slope in slopes for u in units), *slopes]
+        return self._first([*exact, *(form + _doubt(report) for form in plain)])
 
     def _slopes(self, report: FitReport, arrow: int, digits: int = 2) -> Iterator[str]:
         """An arrow means that the direction is certain, a sign that it is not."""
@@ -188,3 +189,8 @@ class Layout:
 
     def _first(self, forms: Iterable[str]) -> str:
         return next((form for form in forms if len(form) <= self.columns), "")
+
+
+def _doubt(report: FitReport) -> str:
+    """The mark for an exponential's rate that may be zero."""
+    return "?" * (report.get("rate") is not None and not is_certain(report.values, "rate"))

@@ -111,13 +111,12 @@ class Event(NamedTuple):
     fields: Mapping[str, Any]
 
 
+def is_certain(values: Values, key: str = "slope") -> bool:
+    """Whether the interval of the slope, or of the `rate`, excludes zero."""
+    value, ci95 = values.get(key), values.get("ci95" if key == "slope" else f"{key}_ci95")
+    return value is not None and ci95 is not None and bool(abs(value) > ci95)
+
+
 def sure_half_life(values: Values) -> float | None:
-    """An exponential's half-life in seconds, unless its rate's interval includes zero."""
-    life: float | None = values.get("half_life_s")
-    return life if life and values["rate"] > (values["rate_ci95"] or 0) else None
-
-
-def is_certain(values: Values) -> bool:
-    """Whether the slope's interval excludes zero."""
-    slope, ci95 = values.get("slope"), values.get("ci95")
-    return slope is not None and ci95 is not None and bool(abs(slope) > ci95)
+    """An exponential's half-life in seconds, if its rate is certain."""
+    return values.get("half_life_s") if is_certain(values, "rate") else None

@@ -167,6 +167,16 @@ def test_pages_turn_by_themselves_and_by_the_button(rig):
     assert {screen.split()[0] for screen in rig.screens(20)} == {"One"}
 
 
+@pytest.mark.parametrize(("half_life", "is_doubted"), [(40, False), (1e9, True)])
+def test_a_rate_that_may_be_zero_has_a_question_mark(rig, half_life, is_doubted):
+    rng = random.Random(0)
+    rig.gauge(lambda t: 900 * 0.5 ** (t / half_life) + rng.gauss(0, 1))
+    rig.begin(GAUGE + "fits: {cup: {y: gauge, model: exponential, baseline: 0, window: run}}")
+    rig.run_for(100)
+    rates = [screen for screen in rig.screens(2) if "k=" in screen]
+    assert rates and all(("?" in s or "±" in s) == is_doubted for s in rates), rates
+
+
 @pytest.mark.parametrize("width", [5, 6, 8])
 def test_a_number_that_fits_is_still_that_number(width):
     rng = random.Random(width)
