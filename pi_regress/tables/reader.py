@@ -152,8 +152,9 @@ def refuse_absent_values(tables: Sequence[Table], selection: Selection) -> None:
     for spelling, value in selection.where:
         values = values_in(tables, spelling, Selection())
         if len(values) <= MOST_SERIES and category(value) not in map(category, values):
-            known = (each[:60] for each in values)
-            raise InputError(f"--where {spelling}: {unknown('value', value, known)}")
+            known = [each[:60] for each in values if each]
+            problem = unknown("value", value, known) if known else "that column is empty"
+            raise InputError(f"--where {spelling}: {problem}")
 
 
 def refuse_idle_hints(table: Table, columns: Sequence[Column]) -> None:

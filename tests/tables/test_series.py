@@ -101,6 +101,11 @@ def test_where_finds_a_decimal_however_it_is_written(fit, typed):
     assert fit(content, "x", "y", "--where", f"dose={typed}")["n"] == 4
 
 
+def test_where_says_that_its_column_is_empty(fit):
+    content = "x,dose,y\n1,,2\n2,,3\n3,,5\n"
+    assert "dose: that column is empty" in fit(content, "x", "y", "--where", "dose=2")[1]
+
+
 def test_where_takes_several_values_and_names_an_unknown_one(fit, replay):
     content = table(two_series())
     both = ("--where", "place=loft", "--where", "place=cellar", "--pool")
