@@ -27,7 +27,6 @@ _QUANTITY = re.compile(
     r"(?P<digits>\d{1,3}(?:[ '’_]\d{3})+(?:[.,]\d*)?|[.,]?\d[\d.,]*)(?P<exponent>[eE][-+]?\d+)?"
     r"(?P<minus>-?) ?(?P<unit>(?:[^\W\d]|[°%‰$€£¥])[\w°%/·^ ]{0,11})?(?(open)\))"
 )
-_DECIMAL = re.compile(r"-?\d+[.,]\d+")
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 _PREFIXES = frozenset("pnuμmkKMG")
@@ -57,15 +56,8 @@ def tidy(cell: str) -> str:
 
 
 def category(cell: str) -> str:
-    """The same for all the spellings of one value, in letter case and in decimals.
-
-    >>> [category(cell) for cell in ("On", "10.0", "2.50", "2,5", "100", "1,000", "v1.10")]
-    ['on', '10', '2.5', '2.5', '100', '1,000', 'v1.10']
-    """
-    text = tidy(cell).casefold()
-    if _DECIMAL.fullmatch(text) and not _GROUPED[","].fullmatch(text):
-        text = text.replace(",", ".").rstrip("0")
-    return text.removesuffix(".0").rstrip(".")
+    """The same for all the spellings of one value, such as `1` and `1.0`, or `On` and `on`."""
+    return tidy(cell).casefold().removesuffix(".0").rstrip(".")
 
 
 def is_missing(cell: str) -> bool:

@@ -94,11 +94,16 @@ def test_a_series_of_words_does_not_stop_the_others(fit):
     assert (by["door"], by["loft"]["slope"], by["cellar"]["skipped"]) == (None, 6, 0)
 
 
-@pytest.mark.parametrize("typed", ["2.5", "2.500", "2,5"])
-def test_where_finds_a_decimal_however_it_is_written(fit, typed):
-    doses = ["2.5", "2.50", "25", "2.500", "2.05", "2.5"]
-    content = "x,y,dose\n" + "".join(f"{x},{x * x},{dose}\n" for x, dose in enumerate(doses))
-    assert fit(content, "x", "y", "--where", f"dose={typed}")["n"] == 4
+@pytest.mark.parametrize("labels", [("1.1", "1.10"), ("1", "1.000")])
+def test_labels_that_differ_by_zeros_are_different_series(fit, labels):
+    rows = [(x, label, x * slope) for slope, label in enumerate(labels, 1) for x in range(4)]
+    by = fit(table(rows, "x,plot,y"), "x", "y", "--by", "plot")
+    assert [by[label]["slope"] for label in labels] == [1, 2]
+
+
+def test_where_shows_how_the_file_writes_a_decimal(fit):
+    content = "x,dose,y\n1,2.50,2\n2,2.50,3\n3,5.00,5\n"
+    assert "2.50" in fit(content, "x", "y", "--where", "dose=2.5")[1]
 
 
 def test_where_says_that_its_column_is_empty(fit):
