@@ -82,9 +82,17 @@ class Site:
     def close(self):
         self._closing.set()
         self._server.task_dispatcher.shutdown()
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._server._map))
+        channels = {}
+
+        def end_the_loop():
+            # Closing them here could close the trigger's pipe before `pull_trigger` writes to it.
+            channels.update(self._server._map)
+            self._server._map.clear()
+
+        self._server.trigger.pull_trigger(end_the_loop)
         for thread in self._threads:
             thread.join()
+        wasyncore.close_all(channels)
         self.rig.kill()
 
     def ask(self, path, body=None, key=True, **headers):
