@@ -42,8 +42,9 @@ def test_acting_always_needs_the_key(site):
 
 def test_other_sites_and_rebound_names_are_refused_even_with_the_key(site):
     own = socket.gethostname().partition(".")[0]
-    for host in ("evil.example", f"{own}.evil.example", "127.0.0.1.evil.example", "[", ""):
+    for host in ("evil.example", f"{own}.evil.example", "127.0.0.1.evil.example", ""):
         assert site.ask("/api/now", Host=host).status == 403
+    assert site.ask("/api/now", Host="[").status in (400, 403)  # waitress 3.1 refuses it itself
     for host in (f"{own}.local:80", "localhost:9000", "192.168.1.5:9848", "[::1]:9848"):
         assert site.ask("/api/now", Host=host).status == 200
     for origin in ("http://evil.example", "http://127.0.0.1:1", "null"):
