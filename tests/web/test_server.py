@@ -3,8 +3,10 @@ import socket
 import stat
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
+from packaging.version import Version
 
 from pi_regress.web import server, sources
 from tests.conftest import PROJECT
@@ -44,7 +46,8 @@ def test_other_sites_and_rebound_names_are_refused_even_with_the_key(site):
     own = socket.gethostname().partition(".")[0]
     for host in ("evil.example", f"{own}.evil.example", "127.0.0.1.evil.example", ""):
         assert site.ask("/api/now", Host=host).status == 403
-    assert site.ask("/api/now", Host="[").status in (400, 403)  # waitress 3.1 refuses it itself
+    waitress_checks_hosts = Version(version("waitress")) >= Version("3.1")
+    assert site.ask("/api/now", Host="[").status == (400 if waitress_checks_hosts else 403)
     for host in (f"{own}.local:80", "localhost:9000", "192.168.1.5:9848", "[::1]:9848"):
         assert site.ask("/api/now", Host=host).status == 200
     for origin in ("http://evil.example", "http://127.0.0.1:1", "null"):
